@@ -1,0 +1,96 @@
+import * as z from 'zod';
+import { defineKind, stringMap } from './schema.js';
+import type { ObjectOf } from './types.js';
+
+const strings = z.array(z.string());
+
+export const Namespace = defineKind({
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  plural: 'namespaces',
+  namespaced: false,
+  hasStatus: true,
+});
+export type Namespace = ObjectOf<typeof Namespace>;
+
+export const ConfigMap = defineKind({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  plural: 'configmaps',
+  namespaced: true,
+  fields: { data: stringMap.optional() },
+});
+export type ConfigMap = ObjectOf<typeof ConfigMap>;
+
+export const Secret = defineKind({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  plural: 'secrets',
+  namespaced: true,
+  fields: { type: z.string().optional(), data: stringMap.optional() },
+});
+export type Secret = ObjectOf<typeof Secret>;
+
+export const ServiceAccount = defineKind({
+  apiVersion: 'v1',
+  kind: 'ServiceAccount',
+  plural: 'serviceaccounts',
+  namespaced: true,
+});
+
+export const KubeEvent = defineKind({ apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true });
+
+export const Lease = defineKind({
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  plural: 'leases',
+  namespaced: true,
+  needsManagedFields: true,
+  fields: {
+    spec: z
+      .object({ holderIdentity: z.string().optional(), renewTime: z.iso.datetime({ offset: true }).optional() })
+      .optional(),
+  },
+});
+export type Lease = ObjectOf<typeof Lease>;
+
+const policyRule = z.object({
+  verbs: strings,
+  apiGroups: strings.optional(),
+  resources: strings.optional(),
+  resourceNames: strings.optional(),
+  nonResourceURLs: strings.optional(),
+});
+export type PolicyRule = z.infer<typeof policyRule>;
+
+const subject = z.object({
+  kind: z.string(),
+  name: z.string(),
+  apiGroup: z.string().optional(),
+  namespace: z.string().optional(),
+});
+export type Subject = z.infer<typeof subject>;
+
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+const role = { apiVersion: `${RBAC_GROUP}/v1`, fields: { rules: z.array(policyRule).nullish() } };
+const binding = {
+  apiVersion: `${RBAC_GROUP}/v1`,
+  fields: {
+    roleRef: z.object({ apiGroup: z.string().optional(), kind: z.string(), name: z.string() }),
+    subjects: z.array(subject).nullish(),
+  },
+};
+
+export const Role = defineKind({ ...role, kind: 'Role', plural: 'roles', namespaced: true });
+export const ClusterRole = defineKind({ ...role, kind: 'ClusterRole', plural: 'clusterroles', namespaced: false });
+export type Role = ObjectOf<typeof Role>;
+
+export const RoleBinding = defineKind({ ...binding, kind: 'RoleBinding', plural: 'rolebindings', namespaced: true });
+export const ClusterRoleBinding = defineKind({
+  ...binding,
+  kind: 'ClusterRoleBinding',
+  plural: 'clusterrolebindings',
+  namespaced: false,
+});
+export type RoleBinding = ObjectOf<typeof RoleBinding>;

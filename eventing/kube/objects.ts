@@ -1,0 +1,85 @@
+import type {
+  Condition,
+  Kind,
+  KubeObject,
+  ObjectMeta,
+  ObjectName,
+  ObjectRef,
+  OwnerReference,
+  TypeMeta,
+} from './types.js';
+
+/** An object of `kind`, ready to create. */
+export function objectOf<const Body extends object = object>(
+  { apiVersion, kind }: TypeMeta,
+  metadata: ObjectMeta,
+  body?: Body,
+): KubeObject & Body {
+  return { apiVersion, kind, metadata, ...body } as KubeObject & Body;
+}
+
+export function refTo({ apiVersion, kind }: TypeMeta, { namespace, name }: ObjectName): ObjectRef {
+  return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name };
+}
+
+export function refOf(object: KubeObject): ObjectRef {
+  return refTo(object, object.metadata);
+}
+
+/** How messages name an object: `Lease east/managed-cluster-lease`. */
+export function describe(subject: ObjectRef | KubeObject): string {
+  const { namespace, name } = 'metadata' in subject ? subject.metadata : subject;
+  return `${subject.kind} ${namespace ? `${namespace}/` : ''}${name}`;
+}
+
+/** The API group; empty for the core group. */
+export function groupOf({ apiVersion }: Pick<TypeMeta, 'apiVersion'>): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** Versions of one kind are views of the same objects. */
+export function sameKind(a: TypeMeta, b: TypeMeta): boolean {
+  return a.kind === b.kind && (a.apiVersion === b.apiVersion || groupOf(a) === groupOf(b));
+}
+
+export function kindId(type: TypeMeta): string {
+  return `${type.kind}.${groupOf(type)}`;
+}
+
+/** A string that identifies an object among all kinds, for use as a map key. */
+export function objectId(type: TypeMeta, { namespace = '', name }: ObjectName): string {
+  return `${kindId(type)}/${namespace}/${name}`;
+}
+
+export function isDeleting(object: KubeObject): boolean {
+  return object.metadata.deletionTimestamp !== undefined;
+}
+
+/** Deletion has begun and no finalizer holds it up any longer. */
+export function isReleased(object: KubeObject): boolean {
+  return isDeleting(object) && !object.metadata.finalizers?.length;
+}
+
+export function hasFinalizer(object: KubeObject | undefined, finalizer: string): boolean {
+  return object?.metadata.finalizers?.includes(finalizer) ?? false;
+}
+
+export function conditionOf(
+  object: { status?: { conditions?: Condition[] | null } } | undefined,
+  type: string,
+): Condition | undefined {
+  return object?.status?.conditions?.find((condition) => condition.type === type);
+}
+
+export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true, blockOwnerDeletion: true };
+}
+
+export function isOwnedBy(object: KubeObject, kind: Kind, name: string): boolean {
+  return object.metadata.ownerReferences?.some((owner) => sameKind(owner, kind) && owner.name === name) ?? false;
+}
+
+export function withoutManagedFields(object: KubeObject): KubeObject {
+  const { managedFields, ...metadata } = object.metadata;
+  return managedFields ? { ...object, metadata } : object;
+}

@@ -1,0 +1,83 @@
+import type * as z from 'zod';
+import type { Fields } from './fields.js';
+import type { conditionSchema, metadataSchema } from './schema.js';
+import type { LabelSelector } from './scope.js';
+
+export type ObjectMeta = z.infer<typeof metadataSchema>;
+export type OwnerReference = NonNullable<ObjectMeta['ownerReferences']>[number];
+export type Condition = z.infer<typeof conditionSchema>;
+
+/** Plain JSON, as the API server sends it. Objects are shared between readers: never change one. */
+export interface KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: ObjectMeta;
+  readonly [field: string]: unknown;
+}
+
+export interface TypeMeta {
+  readonly apiVersion: string;
+  readonly kind: string;
+}
+
+export interface ObjectName {
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export type ObjectRef = TypeMeta & ObjectName;
+
+export type Subresource = 'status' | 'approval';
+
+/** A kind of object. Everything is stated here, so nothing is asked of API discovery. */
+export interface Kind<T extends KubeObject = KubeObject> extends TypeMeta {
+  readonly plural: string;
+  readonly namespaced: boolean;
+  /** Its status is written through the `status` subresource only. */
+  readonly hasStatus: boolean;
+  /** Functions read its `managedFields`, which sweeps otherwise drop to save memory. */
+  readonly needsManagedFields: boolean;
+  /** The fields that functions read. Objects may hold others. */
+  readonly schema: z.ZodType<T>;
+}
+
+export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
+
+export interface GetOptions {
+  readonly metadataOnly?: boolean;
+}
+
+export interface ListOptions extends GetOptions {
+  readonly namespace?: string;
+  readonly name?: string;
+  readonly labels?: LabelSelector;
+  readonly pageSize?: number;
+  /** Slims or drops each object as its page arrives, so that a long list is never held whole. */
+  readonly trim?: (object: KubeObject) => KubeObject | undefined;
+}
+
+/** `undefined` and `[]` mean absent. Anything unreadable throws: KindMissingError without the CRD, else ApiError. */
+export interface Reader {
+  get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined>;
+  list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions): Promise<T[]>;
+}
+
+export interface WriteOptions {
+  /** The field manager that the API server records. */
+  readonly manager?: string;
+}
+
+export interface Writer {
+  create(kind: Kind, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  /** A JSON merge patch. A `metadata.resourceVersion` within it is a precondition. */
+  patch(
+    kind: Kind,
+    name: ObjectName,
+    patch: Fields,
+    options?: WriteOptions & { readonly subresource?: Subresource },
+  ): Promise<KubeObject>;
+  /** Finalizers may keep the object for a while yet. */
+  delete(kind: Kind, name: ObjectName, preconditions?: { readonly uid?: string }): Promise<void>;
+}
+
+export type Kube = Reader & Writer;

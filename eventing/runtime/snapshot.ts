@@ -1,0 +1,59 @@
+import type { Access } from '../declaration.js';
+import { asError } from '../errors.js';
+import type { HubFunction } from '../function.js';
+import { KindMissingError } from '../kube/errors.js';
+import { ObjectIndex } from '../kube/object-index.js';
+import { withoutManagedFields } from '../kube/objects.js';
+import { nameInScope } from '../kube/scope.js';
+import type { GetOptions, Kind, KubeObject, ListOptions, ObjectName, Reader } from '../kube/types.js';
+import { listAccess } from './guard.js';
+
+/** One sweep's view of the hub. A kind is listed when it is first read, and once. What may not be listed is read live. */
+export class Snapshot implements Reader {
+  readonly #fn: HubFunction;
+  readonly #kube: Reader;
+  readonly #indexes = new Map<Access, Promise<ObjectIndex>>();
+  #failure?: Error;
+
+  constructor(fn: HubFunction, kube: Reader) {
+    this.#fn = fn;
+    this.#kube = kube;
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
+    const access = listAccess(this.#fn, kind, name.namespace);
+    if (!access || !nameInScope(access.scope, name)) return this.#kube.get(kind, name, options);
+    const object = (await this.#indexFor(access)).get(name) as T | undefined;
+    // A list by label cannot tell an absent object from one that lacks the label.
+    return object ?? (access.scope.labels && this.#kube.get(kind, name, options));
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    const access = listAccess(this.#fn, kind, options.namespace);
+    return access ? ((await this.#indexFor(access)).select(options) as T[]) : [];
+  }
+
+  /** A plan sees a failed list as its own key's error. This lets the sweep see it too. */
+  throwIfIncomplete(): void {
+    if (this.#failure) throw this.#failure;
+  }
+
+  #indexFor(access: Access): Promise<ObjectIndex> {
+    let index = this.#indexes.get(access);
+    if (!index) this.#indexes.set(access, (index = this.#load(access)));
+    return index;
+  }
+
+  async #load({ kind, scope, metadataOnly, optional }: Access): Promise<ObjectIndex> {
+    const trim = (object: KubeObject) => {
+      if (!nameInScope(scope, object.metadata)) return undefined;
+      return kind.needsManagedFields ? object : withoutManagedFields(object);
+    };
+    try {
+      return new ObjectIndex(await this.#kube.list(kind, { ...scope, metadataOnly, trim }));
+    } catch (error) {
+      if (!(optional && error instanceof KindMissingError)) this.#failure ??= asError(error);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LiveClient } from '../kube/live-client.js';
+import { sameKind } from '../kube/objects.js';
+import { deservesRetry, type Dispatcher } from './dispatcher.js';
+import type { HubEvent } from './events.js';
+import type { Log } from './log.js';
+import type { Runner } from './runner.js';
+import { startWatching } from './watcher.js';
+
+export interface StandaloneOptions {
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  /** Overrides every function's own tick. */
+  readonly sweepSeconds?: number;
+}
+
+/** After these an event is left to the next sweep, as it is when a Broker gives up. */
+const EVENT_RETRY_SECONDS = [0.5, 2, 8];
+const SWEEP_RETRY_SECONDS = 5;
+
+/** Does Knative's part in this process: watches, delivers with retries, and ticks. Resolves once it has begun. */
+export async function runStandalone(
+  client: LiveClient,
+  dispatcher: Dispatcher,
+  options: StandaloneOptions,
+): Promise<void> {
+  const { log, signal, sweepSeconds } = options;
+  setMaxListeners(0, signal);
+
+  async function deliver(event: HubEvent, retries = EVENT_RETRY_SECONDS): Promise<void> {
+    const answer = await dispatcher.dispatch(event);
+    const [delay, ...later] = retries;
+    if (!deservesRetry(answer) || delay === undefined) return;
+    setTimeout(() => void (signal.aborted || deliver(event, later)), delay * 1000).unref();
+  }
+
+  const tickers = dispatcher.runners.map((runner) => new Ticker(runner, sweepSeconds ?? runner.fn.tickSeconds, signal));
+  await startWatching(
+    client,
+    dispatcher.runners.flatMap(({ fn }) => fn.watches),
+    {
+      log,
+      signal,
+      onEvent: (event) => void deliver(event),
+      onGap: (kind) => {
+        for (const ticker of tickers) {
+          if (ticker.runner.fn.watches.some((watch) => sameKind(watch.kind, kind))) ticker.tick();
+        }
+      },
+    },
+  );
+  for (const ticker of tickers) void ticker.run();
+}
+
+class Ticker {
+  #retry?: NodeJS.Timeout;
+
+  constructor(
+    readonly runner: Runner,
+    private readonly seconds: number,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async run(): Promise<void> {
+    const { runner, seconds, signal } = this;
+    while (!signal.aborted) {
+      if (!runner.scanning) this.tick();
+      await sleep(seconds * 1000, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  tick(): void {
+    clearTimeout(this.#retry);
+    if (this.signal.aborted) return;
+    void this.runner.sweep(randomUUID()).then(({ verdict }) => {
+      clearTimeout(this.#retry);
+      if (verdict === 'retry') this.#retry = setTimeout(() => this.tick(), SWEEP_RETRY_SECONDS * 1000).unref();
+    });
+  }
+}

@@ -1,0 +1,16 @@
+import { distance } from 'fastest-levenshtein';
+
+/** The known word that `word` most likely is a slip for, if any is close enough. */
+export function nearest(word: string, known: readonly string[], tolerance = word.length / 2): string | undefined {
+  const [best] = known
+    .map((candidate) => ({ candidate, edits: distance(word.toLowerCase(), candidate.toLowerCase()) }))
+    .sort((a, b) => a.edits - b.edits);
+  return best && best.edits <= tolerance ? best.candidate : undefined;
+}
+
+/** Advice for an unknown word: the nearest right one, else all of them. */
+export function suggest(word: string, known: readonly string[]): string {
+  const match = nearest(word, known);
+  if (match !== undefined) return `Did you mean ${match}?`;
+  return known.length > 0 ? `Choose from ${known.join(', ')}.` : 'Remove it.';
+}
