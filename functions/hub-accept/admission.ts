@@ -1,0 +1,121 @@
+import {
+  addFinalizers,
+  andThen,
+  announced,
+  type Change,
+  ClusterRole,
+  conditionOf,
+  ensure,
+  isDeleting,
+  isDnsLabel,
+  Namespace,
+  objectOf,
+  patch,
+  type Plan,
+  type Reader,
+  remove,
+  setConditions,
+  timestamp,
+  urgently,
+  waitFor,
+  warn,
+} from '../../eventing/index.js';
+import { ACCEPTED, type ManagedCluster } from '../_shared/cluster.js';
+import { ensureRbac } from '../_shared/rbac.js';
+import { type AgentAccess, readAccess, releaseWorkBinding } from './access.js';
+import { ACCESS_FINALIZER, RESOURCE_FINALIZER } from './detach.js';
+import * as roles from './roles.js';
+
+const AUTO_ACCEPTED_ON = 'open-cluster-management.io/automatically-accepted-on';
+
+export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): Promise<Plan> {
+  const { name } = cluster.metadata;
+  const [namespace, access, sharedRoles] = await Promise.all([
+    kube.get(Namespace, { name }),
+    readAccess(kube, name),
+    Promise.all([ensureSharedRole(kube, 'registration'), ensureSharedRole(kube, 'work')]),
+  ]);
+  const release = await releaseWorkBinding(kube, access);
+  const finalizers = addFinalizers(cluster, [RESOURCE_FINALIZER, ACCESS_FINALIZER], 'detaching must clean up first');
+  if (namespace && isDeleting(namespace))
+    return [finalizers, release, waitFor(`namespace ${name} to finish terminating`)];
+
+  const reason = 'the cluster is accepted';
+  const condition = {
+    status: 'True',
+    reason: 'HubClusterAdminAccepted',
+    message: 'Accepted by hub cluster admin',
+  } as const;
+  return [
+    // The finalizers go first, so that no access can exist which a deletion would overlook.
+    finalizers,
+    andThen,
+    ensure(namespace, objectOf(Namespace, { name, labels: roles.labelsFor(name) }), reason),
+    sharedRoles,
+    ensureRbac(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason),
+    ensureRbac(access.binding, roles.clusterRoleBinding(name), reason),
+    namespace ? undefined : andThen,
+    ensureRbac(access.registration, roles.roleBinding(name, 'registration'), reason),
+    ensureRbac(access.work, roles.roleBinding(name, 'work'), reason),
+    release,
+    andThen,
+    announced(
+      setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its namespace and access are in place'),
+      {
+        type: 'Normal',
+        reason: 'ManagedClusterAccepted',
+      },
+    ),
+  ];
+}
+
+export function deny(cluster: ManagedCluster, access: AgentAccess, now: Date): Plan {
+  const { name } = cluster.metadata;
+  const reason = 'the cluster is denied';
+  const condition = {
+    status: 'False',
+    reason: 'HubClusterAdminDenied',
+    message: 'Denied by hub cluster admin',
+  } as const;
+  return [
+    urgently(remove(access.registration, reason), remove(access.work, reason)),
+    ensureRbac(access.role, roles.clusterRole(name, roles.deniedRules(name)), `${reason}, and may only read itself`),
+    ensureRbac(access.binding, roles.clusterRoleBinding(name), `${reason}, and may only read itself`),
+    andThen,
+    announced(setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its access is revoked'), {
+      type: 'Normal',
+      reason: 'ManagedClusterDenied',
+    }),
+  ];
+}
+
+/** Why no cluster can have this name, if that is so. */
+export function objectionTo(name: string): string | undefined {
+  if (roles.isSharedRole(name)) return `its role would overwrite the shared ClusterRole ${roles.ROLE_PREFIX}${name}`;
+  return isDnsLabel(name) ? undefined : 'that is not a valid name for its namespace';
+}
+
+export function refuse(cluster: ManagedCluster, objection: string, now: Date): Plan {
+  const message = `A cluster cannot be named ${cluster.metadata.name}: ${objection}. Register it under another name.`;
+  const condition = { type: ACCEPTED, status: 'False', reason: 'ClusterNameRefused', message } as const;
+  return [
+    announced(setConditions(cluster, [condition], now, objection), { type: 'Warning', reason: condition.reason }),
+    warn(message),
+  ];
+}
+
+/** Accepts a cluster once in its life. The annotation is the record of that, so a later denial stands. */
+export function autoAccept(cluster: ManagedCluster, now: Date): Change | undefined {
+  const denied = !cluster.spec?.hubAcceptsClient && conditionOf(cluster, ACCEPTED);
+  if (denied || cluster.metadata.annotations?.[AUTO_ACCEPTED_ON] !== undefined) return undefined;
+  const wanted = {
+    metadata: { annotations: { [AUTO_ACCEPTED_ON]: timestamp(now) } },
+    spec: { hubAcceptsClient: true },
+  };
+  return patch(cluster, wanted, 'the autoAccept setting is on');
+}
+
+export async function ensureSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
+  const wanted = roles.sharedRole(role);
+  return ensureRbac(await kube.get(ClusterRole, wanted.metadata), wanted, 'all accepted clusters share it');
+}

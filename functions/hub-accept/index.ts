@@ -1,0 +1,115 @@
+import * as z from 'zod';
+import {
+  addFinalizers,
+  byName,
+  byNamespace,
+  ClusterRole,
+  ClusterRoleBinding,
+  conditionOf,
+  defineFunction,
+  hasFinalizer,
+  isDeleting,
+  type KeyOf,
+  MANAGE,
+  may,
+  Namespace,
+  on,
+  READ,
+  RoleBinding,
+  waitFor,
+} from '../../eventing/index.js';
+import { KlusterletAddonConfig } from '../_shared/addon-config.js';
+import { ManagedClusterAddOn } from '../_shared/addon.js';
+import { ACCEPTED, CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_shared/cluster.js';
+import { ManifestWork } from '../_shared/work.js';
+import { objectsOf, readAccess, releaseWorkBinding, revokeAll } from './access.js';
+import { accept, autoAccept, deny, ensureSharedRole, objectionTo, refuse } from './admission.js';
+import { ACCESS_FINALIZER, detach, RESOURCE_FINALIZER } from './detach.js';
+import { acceptedRules, isSharedRole, ROLE_PREFIX, SHARED_RULES } from './roles.js';
+
+// Other controllers keep roles under this prefix too, with a further colon.
+const byRoleName: KeyOf = ({ name }) =>
+  name.includes(':', ROLE_PREFIX.length) ? undefined : name.slice(ROLE_PREFIX.length);
+
+const ours = { namePrefix: ROLE_PREFIX };
+const drift = { labels: { [CLUSTER_NAME_LABEL]: true }, verbs: ['update', 'delete'] } as const;
+const departure = { verbs: ['delete'], swept: false } as const;
+const contents = { optional: true, metadataOnly: true };
+
+const WEBHOOK_ACCEPT_RULE = {
+  apiGroups: ['register.open-cluster-management.io'],
+  resources: ['managedclusters/accept'],
+  verbs: ['update'],
+};
+
+export default defineFunction({
+  name: 'hub-accept',
+  summary: 'Accepts, denies and detaches clusters: their namespace, RBAC and conditions',
+  byDefault: true,
+  settings: z.strictObject({
+    autoAccept: z.boolean().default(false).describe('Accept each new cluster once. A later denial stands.'),
+  }),
+  watches: [
+    on(ManagedCluster, byName),
+    on(Namespace, byName, { ...drift, swept: false }),
+    on(ClusterRole, byRoleName, { ...ours, ...drift }),
+    on(ClusterRoleBinding, byRoleName, { ...ours, ...drift }),
+    on(RoleBinding, byNamespace, { ...ours, ...drift }),
+    on(ManagedClusterAddOn, byNamespace, departure),
+    on(ManifestWork, byNamespace, departure),
+    on(KlusterletAddonConfig, byNamespace, departure),
+  ],
+  access: [
+    may(ManagedCluster, [...READ, 'patch', 'patch/status']),
+    may(Namespace, [...READ, 'create', 'patch'], { metadataOnly: true }),
+    may(ClusterRole, MANAGE, ours),
+    may(ClusterRoleBinding, MANAGE, ours),
+    may(RoleBinding, ['list', 'create', 'patch', 'delete'], ours),
+    may(ManagedClusterAddOn, ['list', 'delete'], contents),
+    may(ManifestWork, ['list', 'delete'], contents),
+    may(KlusterletAddonConfig, ['list'], contents),
+  ],
+  // An account can grant what it holds. Holding exactly these spares it the escalate and bind verbs.
+  grants: (settings) => [
+    ...acceptedRules(),
+    ...Object.values(SHARED_RULES).flat(),
+    ...(settings.autoAccept ? [WEBHOOK_ACCEPT_RULE] : []),
+  ],
+  cautions: (settings) =>
+    settings.autoAccept ? ['autoAccept is on: whoever can create a ManagedCluster gets an accepted cluster.'] : [],
+  subject: clusterRef,
+
+  async plan(name, { kube, settings, now }) {
+    const cluster = await kube.get(ManagedCluster, { name });
+    const objection = objectionTo(name);
+    const sharedRole = isSharedRole(name) ? await ensureSharedRole(kube, name) : [];
+    // What bears the name of a refused cluster is not that cluster's.
+    const currentAccess = () => (objection ? Promise.resolve({}) : readAccess(kube, name));
+
+    if (!cluster) {
+      const access = await currentAccess();
+      return [sharedRole, revokeAll(name, access, 'its cluster is gone'), await releaseWorkBinding(kube, access)];
+    }
+    if (isDeleting(cluster)) return [sharedRole, await detach(kube, cluster, await currentAccess(), now)];
+
+    const finalizer = addFinalizers(cluster, [RESOURCE_FINALIZER], 'detaching must clean up first');
+    const wanted = cluster.spec?.hubAcceptsClient;
+    if (objection) return [sharedRole, finalizer, wanted ? refuse(cluster, objection, now) : []];
+
+    const automatic = settings.autoAccept ? autoAccept(cluster, now) : undefined;
+    if (automatic) return [automatic];
+    if (wanted) return accept(kube, cluster, now);
+
+    const access = await readAccess(kube, name);
+    const release = await releaseWorkBinding(kube, access);
+    // An accept that stopped halfway left its finalizer and some access, but no condition.
+    const halfAccepted = hasFinalizer(cluster, ACCESS_FINALIZER) && objectsOf(access).length > 0;
+    if (conditionOf(cluster, ACCEPTED) ?? halfAccepted) return [finalizer, release, deny(cluster, access, now)];
+    return [
+      finalizer,
+      release,
+      revokeAll(name, access, 'this cluster was never accepted'),
+      waitFor('an administrator to set spec.hubAcceptsClient'),
+    ];
+  },
+});

@@ -1,0 +1,34 @@
+import { parseArgs } from 'node:util';
+import { asError, UsageError } from '../../eventing/errors.js';
+import type { FunctionDefinition } from '../../eventing/function.js';
+import { runProgram } from '../exit.js';
+import { serve } from '../serve.js';
+import { loadSetup } from '../settings.js';
+
+const text = { type: 'string' } as const;
+const FLAGS = {
+  config: text,
+  kubeconfig: text,
+  context: text,
+  port: text,
+  host: text,
+  'dry-run': { type: 'boolean' },
+} as const;
+
+/** The whole program of one function's bundle: `hubfn serve --only <it>`, without the rest of the CLI. */
+export function serveAlone(definition: FunctionDefinition, allNames: readonly string[]): Promise<void> {
+  return runProgram(async () => {
+    const flags = parseFlags();
+    const setup = await loadSetup([definition], { only: [definition.name], config: flags.config }, allNames);
+    await serve(setup, { ...flags, dryRun: flags['dry-run'] });
+  });
+}
+
+function parseFlags() {
+  try {
+    return parseArgs({ options: FLAGS }).values;
+  } catch (cause) {
+    const known = Object.keys(FLAGS).map((flag) => `--${flag}`);
+    throw new UsageError(`${asError(cause).message}. The flags are ${known.join(', ')}.`, { cause });
+  }
+}

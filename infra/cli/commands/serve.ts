@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { setupFor } from '../options.js';
+
+export function registerServe(program: Command): void {
+  program
+    .command('serve')
+    .description('take CloudEvents over HTTP and run the functions: what Knative runs')
+    .option('--port <number>', 'the port to listen on (default: PORT, else 8080)')
+    .option('--host <address>', 'the address to listen on (default: HUBFN_HOST, else 127.0.0.1)')
+    .option('--dry-run', 'log each write and make none')
+    .action(async (_options, command: Command) => {
+      const { serve } = await import('../../serve.js');
+      await serve(await setupFor(command), command.optsWithGlobals());
+    });
+}

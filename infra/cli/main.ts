@@ -1,0 +1,25 @@
+import { Command, CommanderError } from 'commander';
+import packageJson from '../../package.json' with { type: 'json' };
+import { EXIT_USAGE, runProgram } from '../exit.js';
+import { COMMANDS } from './commands/index.js';
+import { parseNames } from './options.js';
+
+const program = new Command('hubfn')
+  .description("Open Cluster Management's hub-side chores as small Knative functions, replayable on a laptop.")
+  .version(packageJson.version)
+  .option('--only <names>', 'the functions to run, separated by commas (see "hubfn functions")', parseNames)
+  .option('--config <file>', 'settings: YAML, one section per function')
+  .option('--kubeconfig <file>', 'the kubeconfig to use, instead of KUBECONFIG or ~/.kube/config')
+  .option('--context <name>', 'the kubeconfig context to use')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+for (const register of COMMANDS) register(program);
+
+await runProgram(() =>
+  program.parseAsync().catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) throw error;
+    // Commander has already said what was wrong.
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+  }),
+);

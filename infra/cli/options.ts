@@ -1,0 +1,24 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import { FUNCTIONS } from '../../functions/index.js';
+import { type Choice, loadSetup, type Setup } from '../settings.js';
+
+/** The options that every command takes. */
+export type GlobalOptions = Choice & ClusterChoice;
+
+export function setupFor(command: Command): Promise<Setup> {
+  return loadSetup(FUNCTIONS, command.optsWithGlobals<GlobalOptions>());
+}
+
+/** A list of names, separated by commas. The option may be repeated. */
+export function parseNames(text: string, earlier: readonly string[] = []): string[] {
+  const names = text.split(',').flatMap((name) => name.trim() || []);
+  if (names.length === 0) throw new InvalidArgumentError('Name at least one function.');
+  return [...earlier, ...names];
+}
+
+export function parseSeconds(text: string): number {
+  const seconds = Number(text);
+  if (!(seconds > 0 && seconds <= 86_400)) throw new InvalidArgumentError('Give seconds, above 0 and up to 86400.');
+  return seconds;
+}

@@ -1,0 +1,22 @@
+import { runStandalone } from '../eventing/runtime/standalone.js';
+import { aborted, goLive, type LiveOptions, shutdownSignal } from './live.js';
+import type { Setup } from './settings.js';
+
+export interface DevOptions extends LiveOptions {
+  readonly sweepSeconds?: number;
+}
+
+/** The watcher, the ticks and the functions in one process, until it is told to stop. */
+export async function dev(setup: Setup, options: DevOptions): Promise<void> {
+  const signal = shutdownSignal();
+  const { client, dispatcher, log } = await goLive(setup, options);
+
+  await runStandalone(client, dispatcher, { log, signal, sweepSeconds: options.sweepSeconds });
+  const functions = setup.functions.map(({ name }) => name);
+  log.info({ functions, server: client.server, dryRun: options.dryRun }, 'watching');
+
+  await aborted(signal);
+  log.info('stopping once the work in flight is done');
+  await dispatcher.stop();
+  client.close();
+}

@@ -1,0 +1,27 @@
+import { describe } from '../../eventing/index.js';
+import { MemoryHub } from '../../eventing/kube/memory-hub.js';
+import { reconcile } from '../../eventing/runtime/reconcile.js';
+import { NOW } from './fixtures.js';
+
+export const memoryHub = (objects = [], now = NOW) => new MemoryHub(objects, { now: () => now });
+
+/** Runs one key to its end. A function's errors are in the result, not thrown. */
+export const run = (definition, key, kube, { settings = {}, now = NOW, ...surroundings } = {}) =>
+  reconcile(definition.configure(settings), key, { kube, now: () => now, ...surroundings });
+
+/** Runs one key, and asserts that it met no error and that a second run writes nothing. */
+export async function converge(t, definition, key, kube, options = {}) {
+  const first = await run(definition, key, kube, options);
+  const second = await run(definition, key, kube, options);
+  t.strictSame(
+    { errors: first.errors.map(({ message }) => message), secondRun: written(second) },
+    { errors: [], secondRun: [] },
+    'converges: no error, and a second run writes nothing',
+  );
+  return first;
+}
+
+/** A run's writes, such as `create Lease east/managed-cluster-lease`. */
+export const written = ({ writes }) => writes.map(({ change }) => `${change.type} ${describe(change.object)}`);
+
+export const remarks = (result, type) => result.remarks.filter((r) => r.type === type).map(({ message }) => message);
