@@ -1,7 +1,23 @@
 import type { FunctionDefinition } from '../eventing/index.js';
+import addonEnable from './addon-enable/index.js';
 import addonLabel from './addon-label/index.js';
+import addonRender from './addon-render/index.js';
 import clusterLease from './cluster-lease/index.js';
+import csrApprove from './csr-approve/index.js';
+import hostedKubeconfig from './hosted-kubeconfig/index.js';
 import hubAccept from './hub-accept/index.js';
+import multipleHubs from './multiple-hubs/index.js';
+import toolchainResources from './toolchain-resources/index.js';
 
 /** Every function. Each lives in the folder of its name. */
-export const FUNCTIONS: readonly FunctionDefinition[] = [hubAccept, clusterLease, addonLabel];
+export const FUNCTIONS: readonly FunctionDefinition[] = [
+  hubAccept,
+  clusterLease,
+  addonRender,
+  addonEnable,
+  addonLabel,
+  hostedKubeconfig,
+  csrApprove,
+  multipleHubs,
+  toolchainResources,
+];

@@ -1,0 +1,33 @@
+import type { EventVerb } from '../../declaration.js';
+import type { Kind, KubeObject } from '../../kube/types.js';
+import type { Decoded } from '../../runtime/decode.js';
+
+/** Where an input stands, for messages. */
+export interface Origin {
+  readonly file: string;
+  readonly line: number;
+}
+
+/** One thing to replay. Its objects are checked, and one of a cluster-scoped kind has no namespace. */
+export type Input = { readonly origin: Origin } & (
+  | { readonly type: 'manifest'; readonly object: KubeObject }
+  /** A line of `kubectl get --watch --output-watch-events`. */
+  | { readonly type: 'watch'; readonly verb: EventVerb; readonly object: KubeObject }
+  /** A CloudEvent. `object` is the data of a `Resource` event. */
+  | (Decoded & { readonly type: 'event'; readonly object?: KubeObject })
+  /** Part of a recording's starting state: to be loaded, and to run nothing. */
+  | { readonly type: 'state'; readonly object: KubeObject }
+  /** A recording's header, which comes before its state and its events. */
+  | { readonly type: 'recording'; readonly startedAt: Date }
+);
+
+export interface ReadOptions {
+  /** The kinds that functions read. Objects of other kinds are carried along unchecked. */
+  readonly kinds: readonly Kind[];
+}
+
+export interface Inputs {
+  readonly inputs: readonly Input[];
+  /** Each begins with its file and line. */
+  readonly warnings: readonly string[];
+}
