@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Access, Watch } from './declaration.js';
+import { type Fields, isRecord } from './kube/fields.js';
 import type { PolicyRule } from './kube/kinds.js';
 import type { ObjectRef, Reader } from './kube/types.js';
 import type { Plan } from './plan.js';
@@ -50,6 +51,8 @@ export interface FunctionSpec<Settings, Facts>
   readonly summary: string;
   /** A strict object whose every field is described. */
   readonly settings?: z.ZodType<Settings>;
+  /** Rewrites its section of the settings so that it holds in a pod, where this machine's files are not. */
+  readonly portable?: (section: Fields) => Fields;
   /** Runs when no functions are chosen by name. */
   readonly byDefault?: boolean;
   /** Functions that do the same job another way, and so cannot run beside this one. */
@@ -83,6 +86,7 @@ export interface FunctionDefinition {
   readonly byDefault: boolean;
   readonly alternativeTo: readonly string[];
   readonly settings: z.ZodType;
+  readonly portable: (section: unknown) => unknown;
   /** Takes the function's section of the settings file. Throws a ZodError if it does not fit. */
   readonly configure: (section?: unknown) => HubFunction;
 }
@@ -112,5 +116,6 @@ export function defineFunction<Settings = object, Facts = never>(
       survey: survey && ((context) => survey({ ...context, settings })),
     };
   }
-  return { name, summary, byDefault, alternativeTo, settings: schema, configure };
+  const portable = (section: unknown) => (spec.portable && isRecord(section) ? spec.portable(section) : section);
+  return { name, summary, byDefault, alternativeTo, settings: schema, portable, configure };
 }
