@@ -3,16 +3,17 @@ import { asError } from '../errors.js';
 import type { HubFunction } from '../function.js';
 import { KindMissingError } from '../kube/errors.js';
 import { ObjectIndex } from '../kube/object-index.js';
-import { withoutManagedFields } from '../kube/objects.js';
+import { objectId, withoutManagedFields } from '../kube/objects.js';
 import { nameInScope } from '../kube/scope.js';
 import type { GetOptions, Kind, KubeObject, ListOptions, ObjectName, Reader } from '../kube/types.js';
 import { listAccess } from './guard.js';
 
-/** One sweep's view of the hub. A kind is listed when it is first read, and once. What may not be listed is read live. */
+/** One sweep's view of the hub. A kind is listed when it is first read, and what may not be listed is fetched: each once. */
 export class Snapshot implements Reader {
   readonly #fn: HubFunction;
   readonly #kube: Reader;
   readonly #indexes = new Map<Access, Promise<ObjectIndex>>();
+  readonly #fetched = new Map<string, Promise<KubeObject | undefined>>();
   #failure?: Error;
 
   constructor(fn: HubFunction, kube: Reader) {
@@ -22,10 +23,10 @@ export class Snapshot implements Reader {
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
     const access = listAccess(this.#fn, kind, name.namespace);
-    if (!access || !nameInScope(access.scope, name)) return this.#kube.get(kind, name, options);
+    if (!access || !nameInScope(access.scope, name)) return this.#fetch(kind, name, options);
     const object = (await this.#indexFor(access)).get(name) as T | undefined;
     // A list by label cannot tell an absent object from one that lacks the label.
-    return object ?? (access.scope.labels && this.#kube.get(kind, name, options));
+    return object ?? (access.scope.labels && this.#fetch(kind, name, options));
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
@@ -36,6 +37,13 @@ export class Snapshot implements Reader {
   /** A plan sees a failed list as its own key's error. This lets the sweep see it too. */
   throwIfIncomplete(): void {
     if (this.#failure) throw this.#failure;
+  }
+
+  #fetch<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
+    const id = objectId(kind, name);
+    let object = this.#fetched.get(id);
+    if (!object) this.#fetched.set(id, (object = this.#kube.get(kind, name, options)));
+    return object as Promise<T | undefined>;
   }
 
   #indexFor(access: Access): Promise<ObjectIndex> {
