@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { conditions, defineKind, type KubeObject, type ObjectOf } from '../../eventing/index.js';
+import { conditions, defineKind, type KubeObject, type ObjectOf, type ObjectRef, refTo } from '../../eventing/index.js';
 
 const addonSwitch = z
   .object({
@@ -39,10 +39,15 @@ export const KlusterletAddonConfig = defineKind({
 });
 export type KlusterletAddonConfig = ObjectOf<typeof KlusterletAddonConfig>;
 
+export function addonConfigRef(cluster: string): ObjectRef {
+  return refTo(KlusterletAddonConfig, { namespace: cluster, name: cluster });
+}
+
 /** Held by addon-render, on a config and on its cluster, until the add-ons are torn down. */
 export const ADDON_CLEANUP_FINALIZER = 'agent.open-cluster-management.io/klusterletaddonconfig-cleanup';
 
 export const PAUSE_ANNOTATION = 'klusterletaddonconfig-pause';
+export const PAUSED_NOTE = `its KlusterletAddonConfig has annotation ${PAUSE_ANNOTATION}, so its add-ons stay as they are`;
 
 export function isPaused(config: KubeObject): boolean {
   return config.metadata.annotations?.[PAUSE_ANNOTATION]?.toLowerCase() === 'true';

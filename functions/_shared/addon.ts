@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { conditions, defineKind, type ObjectOf } from '../../eventing/index.js';
+import { conditions, defineKind, type KeyOf, type ObjectOf } from '../../eventing/index.js';
 
 export const ManagedClusterAddOn = defineKind({
   apiVersion: 'addon.open-cluster-management.io/v1alpha1',
@@ -15,3 +15,11 @@ export const ManagedClusterAddOn = defineKind({
 export type ManagedClusterAddOn = ObjectOf<typeof ManagedClusterAddOn>;
 
 export const ADDON_AVAILABLE = 'Available';
+
+/** Where add-ons run on a managed cluster, unless they are hosted. */
+export const ADDON_NAMESPACE = 'open-cluster-management-agent-addon';
+
+/** Maps a ManagedClusterAddOn to its cluster, if it is one of these. */
+export function byAddonNamespace(addons: readonly { readonly name: string }[]): KeyOf {
+  return ({ namespace, name }) => (addons.some((addon) => addon.name === name) ? namespace : undefined);
+}

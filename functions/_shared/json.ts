@@ -1,0 +1,10 @@
+import type * as z from 'zod';
+
+/** The value in a JSON text, or undefined if it is not JSON or not of that shape. */
+export function parseJson<T>(text: string, shape: z.ZodType<T>): T | undefined {
+  try {
+    return shape.safeParse(JSON.parse(text)).data;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,49 @@
+import { type Reader, RoleBinding } from '../../eventing/index.js';
+import { addonWorkPrefix } from '../_shared/addon-config.js';
+import { ManagedClusterAddOn } from '../_shared/addon.js';
+import { ManifestWork } from '../_shared/work.js';
+import { type Addon, ADDONS } from './addons.js';
+
+/** What the hub holds now of one add-on of one cluster. */
+export interface InstalledAddon {
+  readonly addon: Addon;
+  readonly work?: ManifestWork;
+  readonly registration?: ManagedClusterAddOn;
+  readonly binding?: RoleBinding;
+}
+
+/** What the hub holds now for one cluster. */
+export interface Installation {
+  readonly crds?: ManifestWork;
+  readonly operator?: ManifestWork;
+  readonly addons: readonly InstalledAddon[];
+}
+
+export const BINDING_SUFFIX = '-v2';
+
+export function bindingName(cluster: string, { short }: Addon): string {
+  return `${cluster}-${short}${BINDING_SUFFIX}`;
+}
+
+export async function readInstallation(kube: Reader, namespace: string): Promise<Installation> {
+  const [works, registrations, bindings] = await Promise.all([
+    kube.list(ManifestWork, { namespace }),
+    kube.list(ManagedClusterAddOn, { namespace }),
+    kube.list(RoleBinding, { namespace }),
+  ]);
+  const work = (part: string) => named(works, addonWorkPrefix(namespace) + part);
+  return {
+    crds: work('crds'),
+    operator: work('operator'),
+    addons: ADDONS.map((addon) => ({
+      addon,
+      work: work(addon.short),
+      registration: named(registrations, addon.name),
+      binding: named(bindings, bindingName(namespace, addon)),
+    })),
+  };
+}
+
+export function named<T extends { metadata: { name: string } }>(objects: readonly T[], name: string): T | undefined {
+  return objects.find(({ metadata }) => metadata.name === name);
+}

@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { isDnsSubdomain, isObjectName } from '../../eventing/index.js';
+import { imageSettings, namespaceName } from '../_shared/images.js';
+
+export const settings = z.strictObject({
+  ...imageSettings,
+  imageRegistry: z.string().min(1).optional().describe('Pull every image from this registry instead of its own.'),
+  imagePullSecret: z
+    .strictObject({
+      namespace: namespaceName.describe("The Secret's namespace on the hub."),
+      name: z.string().refine(isDnsSubdomain, 'must be the name of a Secret').describe("The Secret's name."),
+    })
+    .optional()
+    .describe('A Secret on the hub, of type kubernetes.io/dockerconfigjson, to copy to each cluster.'),
+  registryNamespaces: z
+    .array(namespaceName)
+    .optional()
+    .describe('The only namespaces whose ManagedClusterImageRegistries and pull secrets may be used. Unset, all may.'),
+  clusterRolePrefix: z
+    .string()
+    .refine((prefix) => isObjectName(`${prefix}x`), 'must be the start of a ClusterRole name')
+    .default('')
+    .describe("Put before an add-on's name to give the ClusterRole that its agent is bound to on the hub."),
+  watchNamespace: z.string().default('').describe("The add-on operator's WATCH_NAMESPACE. Empty means all."),
+  offlineGraceSeconds: z
+    .int()
+    .min(0)
+    .default(300)
+    .describe('How long a cluster must have been offline before a teardown stops waiting for its agent.'),
+});
+export type Settings = z.infer<typeof settings>;
