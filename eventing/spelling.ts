@@ -14,3 +14,10 @@ export function suggest(word: string, known: readonly string[]): string {
   if (match !== undefined) return `Did you mean ${match}?`;
   return known.length > 0 ? `Choose from ${known.join(', ')}.` : 'Remove it.';
 }
+
+/** Stricter than `nearest`, for where unknown words are legal: only case, a letter or two, or a swap may differ. */
+export function slipFor(word: string, known: readonly string[]): string | undefined {
+  const letters = (text: string) => text.toLowerCase().split('').sort().join('');
+  const swapped = known.filter((candidate) => letters(candidate) === letters(word));
+  return nearest(word, known, word.length < 8 ? 1 : 2) ?? nearest(word, swapped, 2);
+}

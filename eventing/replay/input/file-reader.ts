@@ -1,0 +1,144 @@
+import type { EventVerb } from '../../declaration.js';
+import { type Fields, isRecord, valueAt } from '../../kube/fields.js';
+import {
+  RECORDING_GAP,
+  RECORDING_HEADER,
+  RECORDING_READY,
+  RECORDING_STATE,
+  RECORDING_VERSION,
+} from '../recording-format.js';
+import { readDocuments, TornLineError } from './documents.js';
+import { isEventDisplay, readEventDisplay } from './event-display.js';
+import { decodeEvent, decodeRequest, eventInput } from './events.js';
+import type { ObjectReader } from './objects.js';
+import type { Place, Source } from './source.js';
+import type { Input } from './types.js';
+import type { Warnings } from './warnings.js';
+
+const WATCH_VERBS = new Map<unknown, EventVerb>([
+  ['ADDED', 'add'],
+  ['MODIFIED', 'update'],
+  ['DELETED', 'delete'],
+]);
+
+/** Tells what each value in one file is, by its fields, and adds it to `inputs`. */
+export class FileReader {
+  /** Set by a recording's header. */
+  #recording?: { readonly header: Place; ready: boolean };
+
+  constructor(
+    private readonly inputs: Input[],
+    private readonly objects: ObjectReader,
+    private readonly warnings: Warnings,
+  ) {}
+
+  read(source: Source): void {
+    const read = isEventDisplay(source) ? readEventDisplay : readDocuments;
+    let empty = true;
+    try {
+      for (const { value, place } of read(source, this.warnings)) {
+        empty = false;
+        this.#take(value, place);
+      }
+    } catch (error) {
+      if (!(error instanceof TornLineError && this.#recording)) throw error;
+      this.warnings.add(error.origin, 'the recording ends in the middle of this line, which is left out.');
+    }
+    if (empty) this.warnings.add({ file: source.file, line: 1 }, 'this file holds no object or event.');
+    this.#endRecording();
+  }
+
+  #take(value: unknown, place: Place): void {
+    if (Array.isArray(value)) return value.forEach((item, index) => this.#take(item, place.at(index)));
+    if (!isRecord(value)) return this.#manifest(value, place);
+
+    // An event has the extensions `kind` and `apiversion`, but never `apiVersion`.
+    const isObject = 'apiVersion' in value;
+    if ('specversion' in value || (!isObject && 'source' in value && 'type' in value)) return this.#event(value, place);
+    if (!isObject && 'object' in value && 'type' in value) return this.#watchEvent(value, place);
+    if (!isObject && isRecord(value.headers)) return this.#request(value.headers, value.body, place);
+    if (isList(value)) return this.#list(value, place);
+    if (value.kind === 'Kustomization' && !('metadata' in value && 'spec' in value)) {
+      throw place.error('this is a Kustomization. Read the output of "kubectl kustomize" instead.');
+    }
+    this.#manifest(value, place);
+  }
+
+  #manifest(value: unknown, place: Place): void {
+    this.inputs.push({ type: 'manifest', origin: place.origin, object: this.objects.read(value, place) });
+  }
+
+  #list({ apiVersion, kind, items }: Fields & { kind: string }, place: Place): void {
+    if (items === null || items === undefined) return;
+    if (!Array.isArray(items)) throw place.at('items').error('items must be a list. Begin each item with "- ".');
+    // The API server leaves the type off the items of a SecretList and its like.
+    const type = kind === 'List' ? undefined : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    items.forEach((item: unknown, index) => {
+      this.#take(type && isRecord(item) ? { ...type, ...item } : item, place.at('items', index));
+    });
+  }
+
+  #watchEvent({ type, object }: Fields, place: Place): void {
+    if (type === 'BOOKMARK') return;
+    if (type === 'ERROR') return this.warnings.add(place.origin, 'the watch failed here, so events may be missing.');
+    const verb = WATCH_VERBS.get(type);
+    if (!verb) throw place.at('type').error("a watch event's type must be ADDED, MODIFIED or DELETED.");
+    const checked = this.objects.read(object, place.at('object'));
+    this.inputs.push({ type: 'watch', origin: place.origin, verb, object: checked });
+  }
+
+  #request(headers: Fields, body: unknown, place: Place): void {
+    for (const decoded of decodeRequest(headers, body, place)) {
+      this.inputs.push(eventInput(decoded, place, this.objects, false));
+    }
+  }
+
+  #event(fields: Fields, place: Place): void {
+    const { type } = fields;
+    if (type === RECORDING_HEADER) return this.#header(fields, place);
+    if (typeof type === 'string' && type.startsWith(`${RECORDING_HEADER}.`)) return this.#recorded(fields, place);
+    this.inputs.push(eventInput(decodeEvent(fields, place), place, this.objects, this.#recording !== undefined));
+  }
+
+  #header(fields: Fields, place: Place): void {
+    const version = valueAt(fields, ['data', 'version']);
+    if (typeof version === 'number' && version > RECORDING_VERSION) {
+      throw place.error(
+        `this recording has format version ${version}, and this hubfn reads up to ${RECORDING_VERSION}. Upgrade hubfn.`,
+      );
+    }
+    const startedAt = decodeEvent(fields, place).event.time;
+    if (version !== RECORDING_VERSION || !startedAt) {
+      throw place.error("a recording's header needs a time and data.version. Restore the line that hubfn wrote.");
+    }
+    this.#endRecording();
+    this.#recording = { header: place, ready: false };
+    this.inputs.push({ type: 'recording', origin: place.origin, startedAt });
+  }
+
+  #recorded({ type, data }: Fields, place: Place): void {
+    if (!this.#recording) throw place.error("this is part of a recording. Put the recording's first line before it.");
+    if (type === RECORDING_STATE) {
+      const object = this.objects.read(data, place.at('data'), { recorded: true });
+      this.inputs.push({ type: 'state', origin: place.origin, object });
+    } else if (type === RECORDING_READY) {
+      this.#recording.ready = true;
+    } else if (type === RECORDING_GAP) {
+      const kind = String(valueAt(data, ['kind']));
+      this.warnings.add(place.origin, `the recorder lost its watch on ${kind}. Only the net changes follow.`);
+    }
+  }
+
+  #endRecording(): void {
+    if (this.#recording?.ready !== false) return;
+    const message = 'this recording stops within its starting state, so objects may be missing.';
+    this.warnings.add(this.#recording.header.origin, message);
+  }
+}
+
+// A custom kind may be called AccessList, but then it has a name.
+function isList(value: Fields): value is Fields & { kind: string } {
+  const { kind } = value;
+  if (typeof kind !== 'string' || !kind.endsWith('List')) return false;
+  return 'items' in value && (kind === 'List' || !valueAt(value, ['metadata', 'name']));
+}

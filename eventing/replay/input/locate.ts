@@ -1,0 +1,81 @@
+import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { scanJson } from './json-scan.js';
+import { MIB } from './limits.js';
+import { type Path, Place, type Source } from './source.js';
+
+/** A stretch of a file's text that holds one value. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The parser that knows positions is slow. Beyond this size, the line on which the value begins must do. */
+const LARGEST_PARSE = 4 * MIB;
+
+/** The place of a document. Of a long list, only the item in question is ever parsed again. */
+export function placeOf(source: Source, span: Span, syntax: 'json' | 'yaml'): Place {
+  const { text } = source;
+  const findItems = syntax === 'json' ? jsonItems : yamlItems;
+  let items: number[] | undefined;
+  let whole: OffsetFinder | undefined;
+
+  function offsetOf(path: Path): number {
+    if (path.length === 0) return span.start;
+    const inList = path[0] === 'items';
+    const [index, ...rest] = path.slice(inList ? 1 : 0);
+    if (typeof index === 'number') {
+      items ??= findItems(text, span, inList);
+      const [start, end = span.end] = items.slice(index, index + 2);
+      if (start !== undefined && rest.length === 0) return start;
+      if (start !== undefined) return offsetFinder(source, { start, end })(syntax === 'json' ? rest : [0, ...rest]);
+    }
+    return (whole ??= offsetFinder(source, span))(path);
+  }
+  return new Place(source.file, (path) => source.originAt(offsetOf(path)).line);
+}
+
+type OffsetFinder = (path: Path) => number;
+
+// Where a path leads nowhere, as for a missing field, the answer is the last step that exists.
+function offsetFinder(source: Source, { start, end }: Span): OffsetFinder {
+  const indent = Math.min(start - source.startOfLine(start), 1000);
+  const text = end - start > LARGEST_PARSE ? '' : ' '.repeat(indent) + source.text.slice(start, end);
+  const { contents } = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
+  return (path) => {
+    let node: unknown = contents;
+    let offset = indent;
+    for (const step of path) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+      node = isSeq(node) ? node.get(step, true) : pair?.value;
+      const marker = pair?.key ?? node;
+      if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+    }
+    return start + offset - indent;
+  };
+}
+
+function jsonItems(text: string, { start }: Span, inList: boolean): number[] {
+  const items: number[] = [];
+  let within = !inList;
+  scanJson(text, start, (offset, depth) => {
+    if (inList && depth === 1) within = /"items"\s*:\s*$/.test(text.slice(Math.max(start, offset - 80), offset));
+    else if (within && depth === (inList ? 2 : 1)) items.push(offset);
+  });
+  return items;
+}
+
+// Only block style, as kubectl writes it. There, every line within an item is indented further than its dash.
+function yamlItems(text: string, { start, end }: Span, inList: boolean): number[] {
+  const document = `\n${text.slice(start, end)}`;
+  const opening = (inList ? /\nitems: *(?:\n *(?:#.*)?)*?(?=\n( *)-\s)/ : /^(?=\n()-\s)/).exec(document);
+  if (!opening) return [];
+
+  const indent = opening[1]?.length ?? 0;
+  const outdented = new RegExp(`\\n {0,${indent}}(?:(-)(?=\\s)|[^\\s#])`, 'g');
+  outdented.lastIndex = opening.index + opening[0].length;
+  const items: number[] = [];
+  for (let line = outdented.exec(document); line?.[1]; line = outdented.exec(document)) {
+    items.push(start + line.index + indent);
+  }
+  return items;
+}
