@@ -1,5 +1,6 @@
 import type { Access, AccessVerb } from '../../eventing/declaration.js';
 import type { HubFunction } from '../../eventing/function.js';
+import type { Feed } from '../../eventing/knative/sources.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -11,12 +12,23 @@ import {
   ServiceAccount,
 } from '../../eventing/kube/kinds.js';
 import { groupOf, objectOf } from '../../eventing/kube/objects.js';
-import type { Kind, KubeObject } from '../../eventing/kube/types.js';
+import type { Scope } from '../../eventing/kube/scope.js';
+import type { Kind, KubeObject, ObjectName } from '../../eventing/kube/types.js';
+import type { Watched } from '../../eventing/runtime/watcher.js';
 
 /** A rule, and the one namespace that it holds in. Without a namespace it holds everywhere. */
 export interface Permission {
   readonly namespace?: string;
   readonly rule: PolicyRule;
+}
+
+export type Account = Required<ObjectName>;
+
+export interface RoleOptions {
+  /** Sets these roles apart from others of the same account. */
+  readonly purpose?: string;
+  /** What the account may hold now. Its roles are emptied, since `kubectl apply` leaves alone what it is not given. */
+  readonly replacing?: readonly Permission[];
 }
 
 /** Everything that a function's account needs, from its declaration. A dry run only reads. */
@@ -33,7 +45,11 @@ function permissionFor({ kind, scope }: Access, accessVerb: AccessVerb): Permiss
   const [verb = accessVerb, subresource] = accessVerb.split('/');
   // RBAC cannot narrow a create by name.
   const name = verb === 'create' ? undefined : scope.name;
-  return { namespace: scope.namespace, rule: ruleFor(kind, [verb], { name, subresource }) };
+  return { namespace: namespaceOf(kind, scope), rule: ruleFor(kind, [verb], { name, subresource }) };
+}
+
+function namespaceOf(kind: Kind, scope: Scope): string | undefined {
+  return kind.namespaced ? scope.namespace : undefined;
 }
 
 export function ruleFor(kind: Kind, verbs: string[], only: { name?: string; subresource?: string } = {}): PolicyRule {
@@ -45,15 +61,31 @@ export function ruleFor(kind: Kind, verbs: string[], only: { name?: string; subr
   };
 }
 
+/** What the watcher needs for one watch. With a name it reads by field selector, which RBAC can narrow to that name. */
+export function permissionToWatch({ kind, scope }: Watched): Permission {
+  return { namespace: namespaceOf(kind, scope), rule: ruleFor(kind, ['list', 'watch'], { name: scope.name }) };
+}
+
+/** What an ApiServerSource needs. Before 1.19, Knative insists on `get` too. */
+export function permissionToFeed({ kind, namespace }: Feed): Permission {
+  return { namespace, rule: ruleFor(kind, ['get', 'list', 'watch']) };
+}
+
 /** A ServiceAccount with the roles and bindings that give it these permissions and no others. */
-export function accountWith(
-  account: { namespace: string; name: string },
+export function accountWith(account: Account, permissions: readonly Permission[], options?: RoleOptions): KubeObject[] {
+  return [objectOf(ServiceAccount, account), ...rolesFor(account, permissions, options)];
+}
+
+/** One role and binding for each namespace that the permissions name, and one for those that hold everywhere. */
+export function rolesFor(
+  account: Account,
   permissions: readonly Permission[],
+  { purpose, replacing = [] }: RoleOptions = {},
 ): KubeObject[] {
-  // Cluster-wide names hold the namespace, so that two installations keep apart.
-  const name = `${account.namespace}:${account.name}`;
+  // Names hold the account's namespace, so that two installations keep apart.
+  const name = [account.namespace, account.name, purpose ?? []].flat().join(':');
   const subjects = [{ kind: ServiceAccount.kind, ...account }];
-  const rbac = [...new Set(permissions.map(({ namespace }) => namespace))].flatMap((namespace) => {
+  return [...new Set([...replacing, ...permissions].map(({ namespace }) => namespace))].flatMap((namespace) => {
     const [role, binding] = namespace ? [Role, RoleBinding] : [ClusterRole, ClusterRoleBinding];
     const metadata = namespace ? { namespace, name } : { name };
     const rules = merged(
@@ -64,7 +96,6 @@ export function accountWith(
       objectOf(binding, metadata, { roleRef: { apiGroup: RBAC_GROUP, kind: role.kind, name }, subjects }),
     ];
   });
-  return [objectOf(ServiceAccount, account), ...rbac];
 }
 
 function merged(rules: readonly PolicyRule[]): PolicyRule[] {

@@ -1,0 +1,76 @@
+import type { Fields } from '../kube/fields.js';
+import { objectOf } from '../kube/objects.js';
+import type { LabelSelector } from '../kube/scope.js';
+import type { Kind, KubeObject, ObjectName } from '../kube/types.js';
+import type { Watched } from '../runtime/watcher.js';
+import { BROKER_SINK } from './broker.js';
+import { fingerprint } from './fingerprint.js';
+import { ApiServerSource, ContainerSource } from './kinds.js';
+
+/**
+ * What one ApiServerSource watches: one kind, and what the source can select of it. So a missing API group stops
+ * no other kind, and a source is the same object whichever functions asked for it.
+ */
+export interface Feed {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly namespace?: string;
+  readonly labels: LabelSelector;
+}
+
+/** The fewest feeds that carry the events of all these watches. */
+export function feedsFor(watches: readonly Watched[]): Feed[] {
+  const feeds = [...new Map(watches.map(feedOf).map((feed) => [feed.name, feed])).values()];
+  return feeds
+    .filter((feed) => !feeds.some((other) => other !== feed && covers(other, feed)))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function feedOf({ kind, scope }: Pick<Watched, 'kind' | 'scope'>): Feed {
+  const namespace = kind.namespaced ? scope.namespace : undefined;
+  const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  const name = `${kind.plural.slice(0, 40)}-${fingerprint([kind.apiVersion, kind.kind, namespace, labels])}`;
+  return { name, kind, namespace, labels: Object.fromEntries(labels) };
+}
+
+export function covers(wide: Feed, narrow: Feed): boolean {
+  return (
+    wide.kind.apiVersion === narrow.kind.apiVersion &&
+    wide.kind.kind === narrow.kind.kind &&
+    (wide.namespace === undefined || wide.namespace === narrow.namespace) &&
+    Object.entries(wide.labels).every(([key, value]) => narrow.labels[key] === value)
+  );
+}
+
+export function apiServerSource(feed: Feed, account: Required<ObjectName>): KubeObject {
+  const { name, kind, namespace, labels } = feed;
+  // Otherwise each new namespace costs three access reviews for every namespace on the hub.
+  const annotations = { 'features.knative.dev/apiserversource-skip-permissions-check': 'true' };
+  const selector = Object.keys(labels).length > 0 && { selector: selectorFor(labels) };
+  const spec = {
+    mode: 'Reference',
+    serviceAccountName: account.name,
+    resources: [{ apiVersion: kind.apiVersion, kind: kind.kind, ...selector }],
+    // The empty selector means one watch over all namespaces.
+    ...(kind.namespaced && {
+      namespaceSelector: namespace ? selectorFor({ 'kubernetes.io/metadata.name': namespace }) : {},
+    }),
+    sink: BROKER_SINK,
+  };
+  return objectOf(ApiServerSource, { namespace: account.namespace, name, annotations }, { spec });
+}
+
+/** Runs `container` under `account`, whose name it takes, with the Broker's address in K_SINK. */
+export function containerSource(account: Required<ObjectName>, container: Fields): KubeObject {
+  const pod = { serviceAccountName: account.name, enableServiceLinks: false, containers: [container] };
+  return objectOf(ContainerSource, account, { spec: { template: { spec: pod }, sink: BROKER_SINK } });
+}
+
+function selectorFor(labels: LabelSelector): Fields {
+  const valued = Object.entries(labels).filter(([, value]) => value !== true);
+  const present = Object.keys(labels).filter((key) => labels[key] === true);
+  return {
+    ...(valued.length > 0 && { matchLabels: Object.fromEntries(valued) }),
+    ...(present.length > 0 && { matchExpressions: present.map((key) => ({ key, operator: 'Exists' })) }),
+  };
+}

@@ -1,0 +1,39 @@
+import type { HubFunction } from '../../eventing/function.js';
+import { type Feed, feedsFor } from '../../eventing/knative/sources.js';
+import { Secret } from '../../eventing/kube/kinds.js';
+import { sameKind } from '../../eventing/kube/objects.js';
+import type { KubeObject } from '../../eventing/kube/types.js';
+import { isCustom } from '../local/crds.js';
+import type { ManifestOptions } from './render.js';
+
+/** What an administrator should know before applying these objects. */
+export function adviceOn(
+  objects: readonly KubeObject[],
+  functions: readonly HubFunction[],
+  { namespace, source }: ManifestOptions,
+): string[] {
+  const others = new Set(objects.map(({ metadata }) => metadata.namespace ?? namespace));
+  others.delete(namespace);
+  return [
+    ...functions.flatMap(({ name, cautions }) => cautions.map((caution) => `caution: ${name}: ${caution}`)),
+    ...(source === 'apiserver' ? adviceOnFeeds(feedsFor(functions.flatMap(({ watches }) => watches))) : []),
+    ...[...others].map((name) => `note: roles go into namespace ${name}, which is not hubfn's. Create it first.`),
+  ];
+}
+
+function adviceOnFeeds(feeds: readonly Feed[]): string[] {
+  const secrets = feeds
+    .filter(({ kind }) => sameKind(kind, Secret))
+    .map(
+      ({ name, namespace }) =>
+        `caution: ApiServerSource ${name} cannot select by name, so its account reads every Secret ` +
+        `${namespace ? `in ${namespace}` : 'on the hub'}. With --source watcher, only those that are watched.`,
+    );
+  const custom = [...new Set(feeds.filter(({ kind }) => isCustom(kind)).map(({ kind }) => kind.kind))];
+  const crds = `note: an ApiServerSource is not ready until its CRD is installed: ${custom.join(', ')}.`;
+  const restarts =
+    'note: Knative restarts the sources of namespaced kinds whenever a cluster joins or leaves. ' +
+    'Where that is often, use --source watcher.';
+  const rolls = feeds.some(({ kind, namespace }) => kind.namespaced && !namespace);
+  return [secrets, custom.length > 0 ? crds : [], rolls ? restarts : []].flat();
+}
