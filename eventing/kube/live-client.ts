@@ -117,7 +117,7 @@ export class LiveClient implements Kube {
     const request: ApiRequest = { method: 'GET', path, accept: accepting('PartialObjectMetadata', options) };
     try {
       for await (const line of this.#transport.stream(request, WATCH_SILENCE_MS, signal)) {
-        const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: { code: number } };
+        const event = line as WatchEvent | { type: 'ERROR'; object: { code: number } };
         if (event.type === 'ERROR') throw new Refusal(event.object.code, JSON.stringify(event.object));
         yield { type: event.type, object: typed(kind, event.object) };
       }

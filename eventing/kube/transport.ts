@@ -31,6 +31,7 @@ export class Transport {
   readonly #limit: LimitFunction;
   readonly #timeoutMs: number;
   readonly #attempts: number;
+  #closed = false;
 
   constructor(
     credentials: Credentials,
@@ -48,15 +49,15 @@ export class Transport {
       try {
         return await this.#limit(() => this.#exchange(request));
       } catch (error) {
-        const waitMs = attempt < this.#attempts ? waitBeforeRetry(error, attempt) : undefined;
+        const waitMs = attempt < this.#attempts && !this.#closed ? waitBeforeRetry(error, attempt) : undefined;
         if (waitMs === undefined) throw error;
         await sleep(waitMs);
       }
     }
   }
 
-  /** Yields the lines of a long response. It fails if the server says nothing for `silenceMs`. */
-  async *stream(request: ApiRequest, silenceMs: number, signal: AbortSignal): AsyncGenerator<string> {
+  /** Yields the JSON lines of a long response. It fails if the server says nothing for `silenceMs`. */
+  async *stream(request: ApiRequest, silenceMs: number, signal: AbortSignal): AsyncGenerator {
     const deadline: Deadline = { ms: this.#timeoutMs };
     try {
       const response = await this.#open(request, deadline, signal);
@@ -67,7 +68,7 @@ export class Transport {
         deadline.timer.refresh();
         const lines = (partial + chunk).split('\n');
         partial = lines.pop() ?? '';
-        yield* lines;
+        yield* lines.filter((line) => line.trim() !== '').map(parseJson);
       }
     } catch (error) {
       throw unreachable(error, request);
@@ -76,7 +77,9 @@ export class Transport {
     }
   }
 
+  /** Ends the requests in flight, and fails all later ones. */
   close(): void {
+    this.#closed = true;
     this.#credentials.close();
   }
 
@@ -93,6 +96,7 @@ export class Transport {
 
   async #open({ method, path, accept, body }: ApiRequest, deadline: Deadline, signal?: AbortSignal) {
     const { server, agent, auth, headers } = await this.#credentials.current();
+    if (this.#closed) throw new Error('the client is closed');
     const payload = body === undefined ? undefined : JSON.stringify(body);
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const outgoing = (server.protocol === 'http:' ? httpRequest : httpsRequest)({
@@ -121,7 +125,10 @@ export class Transport {
     const status = response.statusCode ?? 0;
     if (status < 300) return response;
     if (status === 401) this.#credentials.forget();
-    throw new Refusal(status, await readText(response), response.headers['retry-after']);
+    const text = await readText(response);
+    // A load balancer's own 404 must not pass for an absent object or a missing CRD.
+    if (status === 404 && !isApiServerNotFound(text)) throw new Error('something in front of it answered 404');
+    throw new Refusal(status, text, response.headers['retry-after']);
   }
 }
 
@@ -191,6 +198,10 @@ function parseStatus(body: string): Record<string, unknown> {
   } catch {
     return {};
   }
+}
+
+function isApiServerNotFound(body: string): boolean {
+  return parseStatus(body).kind === 'Status' || body.trim() === '404 page not found';
 }
 
 function unreachable(cause: unknown, { method, path }: ApiRequest): ApiError {

@@ -37,17 +37,17 @@ export class Announcer implements Observer {
 
     const failure = errors.find((error) => verdictOf([error]) === 'failed');
     const subject = failure && fn.subject(key);
-    if (subject && this.#said.isNews(`${fn.name} ${key} ${failure.message}`)) {
-      const announcement = { type: 'Warning', reason: 'ReconcileFailed' } as const;
-      await this.#record(fn, await this.#withUid(fn, subject), announcement, failure.message);
-    }
+    if (!subject || !this.#said.isNews(`${fn.name} ${key} ${failure.message}`)) return;
+    const found = await this.#find(fn, subject);
+    if (found) await this.#record(fn, found, { type: 'Warning', reason: 'ReconcileFailed' }, failure.message);
   }
 
   // `kubectl describe` shows only the Events that carry the object's uid.
-  async #withUid(fn: HubFunction, ref: ObjectRef): Promise<Subject> {
+  // And a subject that is not there gets none, or a forged event could cause a write.
+  async #find(fn: HubFunction, ref: ObjectRef): Promise<Subject | undefined> {
     const kind = fn.access.find((access) => sameKind(access.kind, ref))?.kind;
     const object = kind && (await this.#kube.get(kind, ref, { metadataOnly: true }).catch(() => undefined));
-    return { ...ref, uid: object?.metadata.uid };
+    return object && { ...ref, uid: object.metadata.uid };
   }
 
   async #record(fn: HubFunction, subject: Subject, announcement: Announcement, message: string): Promise<void> {

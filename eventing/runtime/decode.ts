@@ -10,6 +10,8 @@ import { type HubEvent, TICK_TYPE } from './events.js';
 
 export const MAX_BATCH_EVENTS = 1000;
 export const MAX_NESTING = 200;
+/** For the attributes that are kept while an event waits. */
+export const MAX_ATTRIBUTE_LENGTH = 512;
 
 /** What was sent is not an event, or is more than one request may hold. */
 export class BadEventError extends Error {
@@ -97,7 +99,8 @@ function validated(build: () => CloudEvent<unknown>): CloudEvent<unknown> {
 }
 
 function interpret(cloudEvent: CloudEvent<unknown>, time: Date | undefined): HubEvent {
-  const { id, type } = cloudEvent;
+  const { type } = cloudEvent;
+  const id = short('attribute id', cloudEvent.id);
   const verb = /^dev\.knative\.apiserver\.(?:ref|resource)\.(add|update|delete)$/.exec(type)?.[1];
   if (verb) return { type: 'object', id, time, verb: verb as EventVerb, ref: refIn(cloudEvent) };
   return { type: type === TICK_TYPE ? 'tick' : 'other', id, time };
@@ -109,13 +112,18 @@ function refIn({ data, ...attributes }: CloudEvent<unknown>): ObjectRef {
     const value = attributes[name.toLowerCase()] ?? valueAt(data, ['metadata', name]) ?? valueAt(data, [name]) ?? '';
     if (typeof value !== 'string') throw new BadEventError(`the object's ${name} must be a string`);
     if (value === '' && name !== 'namespace') throw new BadEventError(`the event does not give its object's ${name}`);
-    return value;
+    return short(`the object's ${name}`, value);
   };
   const [kind, name, namespace, apiVersion] = [part('kind'), part('name'), part('namespace'), part('apiVersion')];
 
   if (!isObjectName(name)) throw new BadEventError("the object's name is not a valid Kubernetes name");
   if (namespace && !isDnsLabel(namespace)) throw new BadEventError("the object's namespace is not a valid name");
   return refTo({ apiVersion, kind }, { namespace, name });
+}
+
+function short(what: string, text: string): string {
+  if (text.length <= MAX_ATTRIBUTE_LENGTH) return text;
+  throw new BadEventError(`${what} is longer than ${MAX_ATTRIBUTE_LENGTH} characters`);
 }
 
 function parseTime(sent: unknown): Date {

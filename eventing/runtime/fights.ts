@@ -3,9 +3,9 @@ import { patchedPaths, valueAt } from '../kube/fields.js';
 import { describe } from '../kube/objects.js';
 import { timestamp } from '../kube/time.js';
 import { type Change, type Remark, warn } from '../plan.js';
-import { targetOf, verbOf, type Write } from './apply.js';
+import { targetOf, type Write } from './apply.js';
 
-/** The same write this many times, each within QUIET_MS of the last, is a fight. */
+/** Setting a field to the same value this many times, each within QUIET_MS of the last, is a fight. */
 const ROUNDS = 10;
 const QUIET_MS = 60_000;
 const FIRST_HOLD_MS = 60_000;
@@ -13,8 +13,9 @@ const LONGEST_HOLD_MS = 30 * 60_000;
 /** How long a fight is remembered once its hold has ended. */
 const GRUDGE_MS = 60 * 60_000;
 
+/** Our repeated writes of one value to one field. */
 interface Bout {
-  readonly fingerprint: string;
+  readonly value: string;
   readonly rounds: number;
   /** When the write was last made, plus its hold. */
   readonly until: number;
@@ -23,7 +24,8 @@ interface Bout {
 /** Notices when someone keeps undoing one function's write, and holds that write back for longer and longer. */
 export class Fights {
   readonly #manager: string;
-  readonly #bouts = new Map<string, Bout[]>();
+  /** By object and field. */
+  readonly #bouts = new Map<string, Bout>();
   #prunedAt = 0;
 
   constructor(fieldManager: string) {
@@ -31,46 +33,54 @@ export class Fights {
   }
 
   holds(change: Change, now: Date): boolean {
-    const fights = this.#bouts.get(targetOf(change))?.filter((bout) => isFight(bout) && now.getTime() < bout.until);
-    return !change.urgent && (fights?.some((bout) => bout.fingerprint === fingerprintOf(change)) ?? false);
+    const fight = change.urgent ? undefined : this.#fightOver(change);
+    return fight !== undefined && now.getTime() < fight.until;
   }
 
   /** Takes in one run's writes, and returns a warning for each fight among them. */
   learn(writes: readonly Write[], now: Date): Remark[] {
     this.#prune(now.getTime());
-    // A run that wants something else of an object ends its bouts: the wish changed, nobody undid it.
-    const renewed = new Map<string, Map<string, Bout>>();
     const warnings = new Map<string, Remark>();
-    for (const { change, outcome } of writes.filter(({ outcome }) => outcome === 'made' || outcome === 'held')) {
-      const [target, fingerprint] = [targetOf(change), fingerprintOf(change)];
-      const bouts = renewed.get(target) ?? new Map<string, Bout>();
-      const last = bouts.get(fingerprint) ?? this.#bouts.get(target)?.find((bout) => bout.fingerprint === fingerprint);
-      const bout = outcome === 'held' && last ? last : nextRound(fingerprint, last, now.getTime());
-      renewed.set(target, bouts.set(fingerprint, bout));
-      if (isFight(bout)) warnings.set(target, this.#report(change, bout));
+    for (const { change, outcome } of writes) {
+      const fight =
+        outcome === 'made' ? this.#count(change, now.getTime()) : outcome === 'held' && this.#fightOver(change);
+      if (fight) warnings.set(targetOf(change), this.#report(change, fight));
     }
-    for (const [target, bouts] of renewed) this.#bouts.set(target, [...bouts.values()]);
     return [...warnings.values()];
   }
 
+  #count(change: Change, now: number): Bout | undefined {
+    let fight: Bout | undefined;
+    for (const [field, value] of wishesOf(change)) {
+      const bout = nextRound(value(), this.#bouts.get(field), now);
+      this.#bouts.set(field, bout);
+      if (isFight(bout)) fight = bout;
+    }
+    return fight;
+  }
+
+  #fightOver(change: Change): Bout | undefined {
+    for (const [field, value] of wishesOf(change)) {
+      const bout = this.#bouts.get(field);
+      if (bout && isFight(bout) && bout.value === value()) return bout;
+    }
+    return undefined;
+  }
+
   #report(change: Change, bout: Bout): Remark {
-    const rival = rivalOf(change, this.#manager);
-    const who = rival === undefined ? 'another controller' : `field manager "${rival}"`;
     const response = change.urgent
       ? 'This write is too important to hold back'
       : `Holding it back until ${timestamp(new Date(bout.until))}`;
     return warn(
-      `${describe(change.object)}: ${who} keeps undoing a ${change.type} (${change.reason}). ${response}. ` +
-        'Stop one of the two, or run this function with --dry-run.',
+      `${describe(change.object)}: ${rivalOf(change, this.#manager)} keeps undoing a ${change.type} ` +
+        `(${change.reason}). ${response}. Stop one of the two, or run this function with --dry-run.`,
     );
   }
 
   #prune(now: number): void {
     if (now - this.#prunedAt < QUIET_MS / 4) return;
     this.#prunedAt = now;
-    for (const [target, bouts] of this.#bouts) {
-      if (bouts.every((bout) => isOver(bout, now))) this.#bouts.delete(target);
-    }
+    for (const [field, bout] of this.#bouts) if (isOver(bout, now)) this.#bouts.delete(field);
   }
 }
 
@@ -82,23 +92,36 @@ function isOver(bout: Bout, now: number): boolean {
   return now - bout.until > (isFight(bout) ? GRUDGE_MS : QUIET_MS);
 }
 
-function nextRound(fingerprint: string, last: Bout | undefined, now: number): Bout {
-  const rounds = last && !isOver(last, now) ? last.rounds + 1 : 1;
+// Another value starts the count again: our wish changed, and nobody undid it.
+function nextRound(value: string, last: Bout | undefined, now: number): Bout {
+  const rounds = last?.value === value && !isOver(last, now) ? last.rounds + 1 : 1;
   const hold = rounds < ROUNDS ? 0 : Math.min(FIRST_HOLD_MS * 2 ** (rounds - ROUNDS), LONGEST_HOLD_MS);
-  return { fingerprint, rounds, until: now + hold };
+  return { value, rounds, until: now + hold };
 }
 
-function fingerprintOf(change: Change): string {
-  if (change.type !== 'patch') return change.type;
-  const timeless = JSON.stringify(change.patch).replace(/"lastTransitionTime":"[^"]*"/g, '');
-  return hash('sha256', verbOf(change) + timeless, 'base64');
+/** Each field that a change sets, and a digest of its value. Whether the object exists counts as one field. */
+function wishesOf(change: Change): [field: string, value: () => string][] {
+  const target = targetOf(change);
+  if (change.type !== 'patch') return [[target, () => change.type]];
+  // With the uid, since the first write to a new object of an old name undoes nothing.
+  const digest = (value: unknown) => {
+    const timeless = JSON.stringify([change.object.metadata.uid, value]).replace(/"lastTransitionTime":"[^"]*"/g, '');
+    return hash('sha256', timeless, 'base64');
+  };
+  return patchedPaths(change.patch).map((path) => [
+    `${target} ${path.join(' ')}`,
+    () => digest(valueAt(change.patch, path)),
+  ]);
 }
 
-/** The other manager that owns a field we patch, else the one that wrote last. One that only deletes leaves no name. */
-function rivalOf(change: Change, ours: string): string | undefined {
+/** Whoever owns a field that we patch. One that only removes fields owns none, so then the last writer is a guess. */
+function rivalOf(change: Change, ours: string): string {
   const paths = change.type === 'patch' ? patchedPaths(change.patch).map((path) => path.map((p) => `f:${p}`)) : [];
   const others = (change.object.metadata.managedFields ?? [])
-    .filter(({ manager }) => manager !== ours)
+    .filter(({ manager }) => manager && manager !== ours)
     .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
-  return (others.find(({ fieldsV1 }) => paths.some((path) => valueAt(fieldsV1, path))) ?? others[0])?.manager;
+  const owner = others.find(({ fieldsV1 }) => paths.some((path) => valueAt(fieldsV1, path)))?.manager;
+  if (owner) return `field manager "${owner}"`;
+  const latest = others[0]?.manager;
+  return latest ? `another controller (perhaps field manager "${latest}", which wrote last)` : 'another controller';
 }

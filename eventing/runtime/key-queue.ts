@@ -20,7 +20,7 @@ export class KeyQueue<T> {
     this.#concurrency = concurrency;
   }
 
-  /** Resolves with a run that began after this call, or with nothing if the backlog was dropped first. */
+  /** Resolves with a run that began after this call, or with nothing if its lane was dropped first. */
   add(key: string, lane: Lane, cause: string): Promise<T | undefined> {
     const { front, back } = this.#lanes;
     const waiting = front.get(key) ?? back.get(key) ?? waitingFor<T>(cause);
@@ -34,9 +34,9 @@ export class KeyQueue<T> {
     return this.#lanes[lane];
   }
 
-  dropBacklog(): void {
-    for (const { settle } of this.#lanes.back.values()) settle(undefined);
-    this.#lanes.back.clear();
+  drop(lane: Lane): void {
+    for (const { settle } of this.#lanes[lane].values()) settle(undefined);
+    this.#lanes[lane].clear();
   }
 
   async drained(): Promise<void> {

@@ -8,7 +8,6 @@ import { type Run, verdictOf } from './reconcile.js';
 /** Prometheus metrics. No label holds a key or any part of an event, so their number does not grow with the fleet. */
 export class Metrics implements Observer {
   readonly #registry = new Registry();
-  readonly #surveyed = new Map<string, Gauge>();
 
   readonly #events = this.#counter('events_total', 'Events answered.', ['type', 'result']);
   readonly #refusals = this.#counter('refused_requests_total', 'HTTP requests answered with an error.', ['status']);
@@ -60,8 +59,10 @@ export class Metrics implements Observer {
 
   #publish({ gauges = [] }: Survey): void {
     for (const { name, help, samples } of gauges) {
-      const gauge = this.#surveyed.get(name) ?? this.#gauge(name, help, Object.keys(samples[0]?.labels ?? {}));
-      this.#surveyed.set(name, gauge);
+      // Made anew, so that a series goes when its subject does.
+      this.#registry.removeSingleMetric(`hubfn_${name}`);
+      if (samples.length === 0) continue;
+      const gauge = this.#gauge(name, help, [...new Set(samples.flatMap(({ labels = {} }) => Object.keys(labels)))]);
       for (const { labels = {}, value } of samples) gauge.set(labels, value);
     }
   }

@@ -50,14 +50,12 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   const errors: Error[] = [];
   let remarks: Remark[] = [];
 
-  const isSettled = (change: Change) =>
-    writes.some(
-      (write) => (write.outcome === 'failed' || write.outcome === 'held') && isSameWrite(write.change, change),
-    );
-  const admit = (change: Change): boolean => {
-    if (isSettled(change)) return false;
-    if (!fights?.holds(change, now())) return true;
-    writes.push({ change, outcome: 'held' });
+  const hasBeen = (outcome: Write['outcome'], change: Change) =>
+    writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
+  const admit = (change: Change, urgent: boolean): boolean => {
+    if (hasBeen('failed', change)) return false;
+    if (urgent || !fights?.holds(change, now())) return true;
+    if (!hasBeen('held', change)) writes.push({ change, outcome: 'held' });
     return false;
   };
 
@@ -68,7 +66,9 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
       remarks = plan.remarks;
       if (dryRun) return { key, writes: plan.stages.flat().map(planned), remarks, errors };
 
-      const tried = await applyStages(fn, kube, plan.stages, admit);
+      // An urgent change may stand behind any other, so a plan that has one is not held back at all.
+      const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
+      const tried = await applyStages(fn, kube, plan.stages, (change) => admit(change, urgent));
       writes.push(...tried.flat());
       errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
       if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;

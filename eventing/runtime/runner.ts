@@ -19,6 +19,8 @@ export interface RunnerOptions extends Pick<Surroundings, 'kube' | 'now' | 'onli
 
 export const RUNNER_DEFAULTS = { concurrentKeys: 8, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
 
+const STOPPING = 'the process is stopping';
+
 interface Outcome {
   readonly verdict: Verdict;
   readonly wrote: boolean;
@@ -34,9 +36,10 @@ interface Scanned {
 export class Runner {
   readonly #options: RunnerOptions & Record<keyof typeof RUNNER_DEFAULTS, number>;
   readonly #queue: KeyQueue<Outcome>;
-  readonly #scans = new Coalescer<Scanned>();
+  readonly #scans = new Coalescer<{ readonly sweep: Promise<Sweep> }>();
   readonly #fights: Fights;
-  readonly #stopping = new AbortController();
+  readonly #sweeping = new Set<AbortController>();
+  #stopped = false;
   #survey?: Survey;
 
   constructor(
@@ -58,35 +61,30 @@ export class Runner {
   }
 
   async run(key: string, cause: string): Promise<Verdict> {
+    if (this.#stopped) return 'retry';
     return (await this.#queue.add(key, 'front', cause))?.verdict ?? 'retry';
   }
 
   /**
    * Scans, then runs the keys that showed changes. Only one scan goes at a time, but the next may begin while this
    * one's backlog is still being worked off: a long catch-up must not hide a lease that expires meanwhile.
+   * Callers that arrive during a scan share the next sweep.
    */
   async sweep(cause: string): Promise<Sweep> {
-    const started = performance.now();
-    const deadline = new AbortController();
-    const timer = setTimeout(() => {
-      deadline.abort(cutShort(`it passed its deadline of ${this.#options.sweepDeadlineSeconds} s`));
-      this.#queue.dropBacklog();
-    }, this.#options.sweepDeadlineSeconds * 1000);
-
-    const sweep = await this.#sweep(cause, deadline.signal).catch((thrown: unknown): Sweep => {
-      const error = asError(thrown);
-      return { verdict: verdictOf([error]), keys: 0, mended: 0, failed: 0, error };
-    });
-    clearTimeout(timer);
-    const seconds = (performance.now() - started) / 1000;
-    for (const observer of this.#observers) observer.swept?.(this.fn, { ...sweep, cause, seconds });
-    return sweep;
+    const begin = () =>
+      new Promise<{ sweep: Promise<Sweep> }>((resolve) => {
+        const scanned = () => resolve({ sweep });
+        const sweep = this.#timedSweep(cause, scanned).finally(scanned);
+      });
+    return (await this.#scans.run('', begin)).sweep;
   }
 
-  /** Gives up the backlog, which the next sweep will find again, and lets every other run finish. */
+  /** Lets the runs in progress finish. What still waits is given up: a retry or the next sweep brings it back. */
   async stop(): Promise<void> {
-    this.#stopping.abort(cutShort('the process is stopping'));
-    this.#queue.dropBacklog();
+    this.#stopped = true;
+    for (const sweep of this.#sweeping) sweep.abort(cutShort(STOPPING));
+    this.#queue.drop('front');
+    this.#queue.drop('back');
     await this.#queue.drained();
   }
 
@@ -94,11 +92,36 @@ export class Runner {
     return this.#options.observers ?? [];
   }
 
-  async #sweep(cause: string, deadline: AbortSignal): Promise<Sweep> {
-    const { keys, survey, due } = await this.#scans.run('', () => this.#scan(deadline));
-    deadline.throwIfAborted();
-    this.#stopping.signal.throwIfAborted();
+  async #timedSweep(cause: string, onScanned: () => void): Promise<Sweep> {
+    const started = performance.now();
+    const { sweepDeadlineSeconds } = this.#options;
+    const limit = new AbortController();
+    const timer = setTimeout(() => {
+      limit.abort(cutShort(`it passed its deadline of ${sweepDeadlineSeconds} s`));
+      this.#queue.drop('back');
+    }, sweepDeadlineSeconds * 1000);
+    this.#sweeping.add(limit);
 
+    let scanned: Scanned | undefined;
+    let sweep: Sweep;
+    try {
+      if (this.#stopped) throw cutShort(STOPPING);
+      scanned = await unlessAborted(limit.signal, this.#scan(limit.signal));
+      onScanned();
+      sweep = await unlessAborted(limit.signal, this.#workOff(scanned, cause));
+    } catch (thrown) {
+      const [error, keys] = [asError(thrown), scanned?.keys ?? 0];
+      sweep = { verdict: verdictOf([error]), keys, mended: 0, failed: 0, error, survey: scanned?.survey };
+    }
+    clearTimeout(timer);
+    this.#sweeping.delete(limit);
+    const seconds = (performance.now() - started) / 1000;
+    for (const observer of this.#observers) observer.swept?.(this.fn, { ...sweep, cause, seconds });
+    return sweep;
+  }
+
+  async #workOff({ keys, survey, due }: Scanned, cause: string): Promise<Sweep> {
+    if (this.#stopped) throw cutShort(STOPPING);
     const outcomes = await Promise.all(due.map(({ key, lane }) => this.#queue.add(key, lane, cause)));
     const count = (test: (outcome: Outcome | undefined) => unknown) => outcomes.filter(test).length;
     const dropped = count((outcome) => !outcome);
@@ -137,6 +160,14 @@ export class Runner {
     for (const observer of this.#observers) await observer.ran?.(this.fn, { ...run, cause, seconds });
     return { verdict: verdictOf(run.errors), wrote: run.writes.some(({ outcome }) => outcome === 'made') };
   }
+}
+
+// A request that hangs must not keep a sweep past its deadline.
+function unlessAborted<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => reject(asError(signal.reason)), { once: true });
+    work.then(resolve, reject);
+  });
 }
 
 function cutShort(why: string): Error {

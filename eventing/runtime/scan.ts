@@ -42,6 +42,7 @@ export async function scan(
   const snapshot = new Snapshot(fn, kube);
   const keys = await keysIn(fn, snapshot);
   snapshot.throwIfIncomplete();
+  signal?.throwIfAborted();
 
   const context = { kube: snapshot, now, online, screening: !thorough };
   const survey = (await fn.survey?.({ ...context, kube: guardedReader(fn, snapshot, { skipMalformed: true }) })) ?? {};

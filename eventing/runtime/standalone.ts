@@ -18,7 +18,8 @@ export interface StandaloneOptions {
 
 /** After these an event is left to the next sweep, as it is when a Broker gives up. */
 const EVENT_RETRY_SECONDS = [0.5, 2, 8];
-const SWEEP_RETRY_SECONDS = 5;
+/** Doubles with each failed sweep in a row, until the next tick comes sooner. */
+const FIRST_SWEEP_RETRY_SECONDS = 2;
 
 /** Does Knative's part in this process: watches, delivers with retries, and ticks. Resolves once it has begun. */
 export async function runStandalone(
@@ -56,6 +57,7 @@ export async function runStandalone(
 
 class Ticker {
   #retry?: NodeJS.Timeout;
+  #retrySeconds = FIRST_SWEEP_RETRY_SECONDS;
 
   constructor(
     readonly runner: Runner,
@@ -73,10 +75,17 @@ class Ticker {
 
   tick(): void {
     clearTimeout(this.#retry);
+    this.#retry = undefined;
     if (this.signal.aborted) return;
     void this.runner.sweep(randomUUID()).then(({ verdict }) => {
-      clearTimeout(this.#retry);
-      if (verdict === 'retry') this.#retry = setTimeout(() => this.tick(), SWEEP_RETRY_SECONDS * 1000).unref();
+      if (verdict === 'retry') this.#retryLater();
+      else this.#retrySeconds = FIRST_SWEEP_RETRY_SECONDS;
     });
+  }
+
+  #retryLater(): void {
+    if (this.#retry || this.#retrySeconds >= this.seconds) return;
+    this.#retry = setTimeout(() => this.tick(), this.#retrySeconds * 1000).unref();
+    this.#retrySeconds *= 2;
   }
 }

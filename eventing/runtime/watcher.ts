@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Watch } from '../declaration.js';
 import { asError } from '../errors.js';
@@ -23,6 +24,8 @@ export interface WatcherOptions {
 }
 
 const VERBS = { ADDED: 'add', MODIFIED: 'update', DELETED: 'delete' } as const;
+// These say nothing against the watch's place. Giving it up costs a sweep, which an ailing server can do without.
+const RESUMABLE = [0, 401, 403, 408, 429, 502, 503];
 const SHORTEST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 10_000;
 
@@ -43,7 +46,8 @@ export async function startWatching(
     stream.watches.push(watch);
     streams.set(id, stream);
   }
-  await Promise.all([...streams.values()].map((stream) => stream.start()));
+  const started = Promise.all([...streams.values()].map((stream) => stream.start()));
+  if (!options.signal.aborted) await Promise.race([started, once(options.signal, 'abort')]);
 }
 
 /** One watch on the API server, shared by the declarations that select the same objects. */
@@ -106,8 +110,7 @@ class Stream {
 
   #stumble(error: unknown): void {
     if (this.options.signal.aborted) return;
-    // A broken connection resumes where it was. After a refusal the place may no longer be valid.
-    const resumable = error instanceof ApiError && [0, 401, 429].includes(error.status);
+    const resumable = error instanceof ApiError && RESUMABLE.includes(error.status);
     if (!resumable) this.#resourceVersion = undefined;
 
     const { message } = asError(error);

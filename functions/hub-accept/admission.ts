@@ -20,7 +20,7 @@ import {
   waitFor,
   warn,
 } from '../../eventing/index.js';
-import { ACCEPTED, type ManagedCluster } from '../_shared/cluster.js';
+import { ACCEPTED, ManagedCluster } from '../_shared/cluster.js';
 import { ensureRbac } from '../_shared/rbac.js';
 import { type AgentAccess, readAccess, releaseWorkBinding } from './access.js';
 import { ACCESS_FINALIZER, RESOURCE_FINALIZER } from './detach.js';
@@ -115,7 +115,15 @@ export function autoAccept(cluster: ManagedCluster, now: Date): Change | undefin
   return patch(cluster, wanted, 'the autoAccept setting is on');
 }
 
-export async function ensureSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
+/** For an event about a shared role. One that is missing is made only if a cluster needs it, as a sweep would find. */
+export async function repairSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
+  const needsIt = (cluster: ManagedCluster) =>
+    cluster.spec?.hubAcceptsClient && !isDeleting(cluster) && !objectionTo(cluster.metadata.name);
+  const exists = await kube.get(ClusterRole, roles.sharedRole(role).metadata);
+  return exists || (await kube.list(ManagedCluster)).some(needsIt) ? ensureSharedRole(kube, role) : [];
+}
+
+async function ensureSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
   const wanted = roles.sharedRole(role);
   return ensureRbac(await kube.get(ClusterRole, wanted.metadata), wanted, 'all accepted clusters share it');
 }

@@ -23,7 +23,7 @@ import { ManagedClusterAddOn } from '../_shared/addon.js';
 import { ACCEPTED, CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_shared/cluster.js';
 import { ManifestWork } from '../_shared/work.js';
 import { objectsOf, readAccess, releaseWorkBinding, revokeAll } from './access.js';
-import { accept, autoAccept, deny, ensureSharedRole, objectionTo, refuse } from './admission.js';
+import { accept, autoAccept, deny, objectionTo, refuse, repairSharedRole } from './admission.js';
 import { ACCESS_FINALIZER, detach, RESOURCE_FINALIZER } from './detach.js';
 import { acceptedRules, isSharedRole, ROLE_PREFIX, SHARED_RULES } from './roles.js';
 
@@ -82,7 +82,7 @@ export default defineFunction({
   async plan(name, { kube, settings, now }) {
     const cluster = await kube.get(ManagedCluster, { name });
     const objection = objectionTo(name);
-    const sharedRole = isSharedRole(name) ? await ensureSharedRole(kube, name) : [];
+    const sharedRole = isSharedRole(name) ? await repairSharedRole(kube, name) : [];
     // What bears the name of a refused cluster is not that cluster's.
     const currentAccess = () => (objection ? Promise.resolve({}) : readAccess(kube, name));
 
