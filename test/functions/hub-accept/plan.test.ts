@@ -136,15 +136,13 @@ const drifts = {
 for (const [name, drift] of Object.entries(drifts)) {
   t.test(`repairs ${name}`, async (t) => {
     const essence = (hub) =>
-      hub
-        .objects()
-        .map(({ metadata: { name, labels, finalizers, deletionTimestamp }, ...body }) => ({
-          name,
-          labels,
-          finalizers,
-          deletionTimestamp,
-          body,
-        }));
+      hub.objects().map(({ metadata: { name, labels, finalizers, deletionTimestamp }, ...body }) => ({
+        name,
+        labels,
+        finalizers,
+        deletionTimestamp,
+        body,
+      }));
     const hub = await acceptedHub();
     const before = essence(hub);
     await drift(hub);
