@@ -41,7 +41,7 @@ export class MemoryHub implements Kube {
   readonly #indexes = new Map<string, ObjectIndex>();
   readonly #uninstalled = new Set<string>();
   readonly #implied = new WeakSet<KubeObject>();
-  readonly #listeners: ((change: HubChange) => void)[] = [];
+  readonly #listeners = new Set<(change: HubChange) => void>();
   readonly #now: () => Date;
   readonly #implyNamespaces: boolean;
   #revision = 0;
@@ -49,7 +49,7 @@ export class MemoryHub implements Kube {
   constructor(objects: Iterable<KubeObject> = [], options: MemoryHubOptions = {}) {
     this.#now = options.now ?? (() => new Date());
     this.#implyNamespaces = options.implyNamespaces ?? false;
-    for (const object of objects) this.put(object);
+    for (const object of objects) this.load(object);
   }
 
   get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options: GetOptions = {}): Promise<T | undefined> {
@@ -64,7 +64,8 @@ export class MemoryHub implements Kube {
     return this.#serve(kind, () =>
       this.#indexOf(kind)
         .select(options)
-        .flatMap((object) => (trim(view(object, options)) ?? []) as T | T[]),
+        .map((object) => trim(view(object, options)) as T | undefined)
+        .filter((object) => object !== undefined),
     );
   }
 
@@ -110,14 +111,19 @@ export class MemoryHub implements Kube {
 
   /** Stores an object as it is, status included, and fills in only the metadata that a server would. */
   put(object: KubeObject): KubeObject {
+    const before = this.#indexOf(object).get(object.metadata);
+    const after = this.load(object);
+    this.#announce({ before, after });
+    return after;
+  }
+
+  /** As `put`, but no listener hears of it: the object was there all along. */
+  load(object: KubeObject): KubeObject {
     const { namespace } = object.metadata;
     if (this.#implyNamespaces && namespace && !this.#indexOf(Namespace).get({ name: namespace })) {
       this.#implied.add(this.#store(objectOf(Namespace, { name: namespace })));
     }
-    const before = this.#indexOf(object).get(object.metadata);
-    const after = this.#store(object, before);
-    this.#announce({ before, after });
-    return after;
+    return this.#store(object);
   }
 
   /** Removes an object whatever its finalizers, and returns it. */
@@ -140,8 +146,10 @@ export class MemoryHub implements Kube {
       .filter((object) => !this.#implied.has(object));
   }
 
-  onChange(listener: (change: HubChange) => void): void {
-    this.#listeners.push(listener);
+  /** Returns the way to stop listening. */
+  onChange(listener: (change: HubChange) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   /** Every kind counts as installed until this says otherwise. */
@@ -177,7 +185,9 @@ export class MemoryHub implements Kube {
     if (namespace && isDeleting(namespace)) throw refusal(403, 'Forbidden', Namespace, { name }, 'is being terminated');
   }
 
-  #store(object: KubeObject, before?: KubeObject): KubeObject {
+  #store(object: KubeObject): KubeObject {
+    const index = this.#indexOf(object);
+    const before = index.get(object.metadata);
     const resourceVersion = String(++this.#revision);
     const {
       // Counted, not random, so that a replay prints the same thing every time.
@@ -187,7 +197,7 @@ export class MemoryHub implements Kube {
     const creationTimestamp =
       object.metadata.creationTimestamp ?? before?.metadata.creationTimestamp ?? timestamp(this.#now());
     const stored = { ...object, metadata: { ...object.metadata, uid, resourceVersion, generation, creationTimestamp } };
-    this.#indexOf(stored).set(stored);
+    index.set(stored);
     return stored;
   }
 
@@ -220,7 +230,8 @@ function invalidUpdate(before: KubeObject, after: KubeObject): string | undefine
   return isDeleting(before) && addsFinalizer ? 'no new finalizers can be added while it is being deleted' : undefined;
 }
 
-function withGeneration(before: KubeObject, after: KubeObject): KubeObject {
+/** A change of `spec` counts as a new generation. */
+export function withGeneration(before: KubeObject, after: KubeObject): KubeObject {
   if (isDeepStrictEqual(before.spec, after.spec)) return after;
   return { ...after, metadata: { ...after.metadata, generation: (before.metadata.generation ?? 0) + 1 } };
 }

@@ -4,6 +4,8 @@ import type { KubeObject, ObjectName } from './types.js';
 /** The objects of one kind, by namespace and name. */
 export class ObjectIndex {
   readonly #namespaces = new Map<string, Map<string, KubeObject>>();
+  /** The bearers of each label that has been selected by, so that finding a few among many stays cheap. */
+  readonly #labelled = new Map<string, Set<KubeObject>>();
 
   constructor(objects: Iterable<KubeObject> = []) {
     for (const object of objects) this.set(object);
@@ -15,21 +17,48 @@ export class ObjectIndex {
 
   set(object: KubeObject): void {
     const { namespace = '', name } = object.metadata;
-    const named = this.#namespaces.get(namespace) ?? new Map<string, KubeObject>();
-    this.#namespaces.set(namespace, named.set(name, object));
+    let named = this.#namespaces.get(namespace);
+    if (!named) this.#namespaces.set(namespace, (named = new Map<string, KubeObject>()));
+    this.#relabel(named.get(name), object);
+    named.set(name, object);
   }
 
   delete({ namespace = '', name }: ObjectName): void {
+    this.#relabel(this.get({ namespace, name }));
     this.#namespaces.get(namespace)?.delete(name);
   }
 
   /** Sorted by namespace, then name. */
   select(scope: Scope = {}): KubeObject[] {
-    const namespaces = scope.namespace === undefined ? [...this.#namespaces.keys()].sort() : [scope.namespace];
-    return namespaces.flatMap((namespace) =>
-      [...(this.#namespaces.get(namespace)?.values() ?? [])]
-        .filter((object) => inScope(scope, object))
-        .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)),
-    );
+    return [...this.#candidates(scope)].filter((object) => inScope(scope, object)).sort(byPlace);
   }
+
+  #candidates({ namespace, labels = {} }: Scope): Iterable<KubeObject> {
+    if (namespace !== undefined) return this.#namespaces.get(namespace)?.values() ?? [];
+    const [label] = Object.keys(labels);
+    if (label === undefined) return this.#all();
+    let bearers = this.#labelled.get(label);
+    if (!bearers) this.#labelled.set(label, (bearers = new Set(this.#all().filter((object) => bears(object, label)))));
+    return bearers;
+  }
+
+  #all(): KubeObject[] {
+    return [...this.#namespaces.values()].flatMap((named) => [...named.values()]);
+  }
+
+  #relabel(before?: KubeObject, after?: KubeObject): void {
+    for (const [label, bearers] of this.#labelled) {
+      if (before) bearers.delete(before);
+      if (after && bears(after, label)) bearers.add(after);
+    }
+  }
+}
+
+function bears({ metadata }: KubeObject, label: string): boolean {
+  return Object.hasOwn(metadata.labels ?? {}, label);
+}
+
+function byPlace({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  if (a.namespace === b.namespace) return a.name < b.name ? -1 : 1;
+  return (a.namespace ?? '') < (b.namespace ?? '') ? -1 : 1;
 }

@@ -1,0 +1,151 @@
+import type { HubFunction } from '../function.js';
+import { describe } from '../kube/objects.js';
+import { formatDuration, secondsBetween, timestamp } from '../kube/time.js';
+import type { Write } from '../runtime/apply.js';
+import { describeField, fieldChanges } from './details.js';
+import { diffOf, showable } from './diff.js';
+import { type Act, idOf, WHOLE_SWEEP } from './loop.js';
+import { counted, type Printer, type Saying, sayingsOf, SIGNS } from './printer.js';
+import { timeless, waitsIn } from './remarks.js';
+import type { Step } from './replay.js';
+
+export interface ReportOptions {
+  /** Shows every write as a diff, and every input too. */
+  readonly diff?: boolean;
+  /** Those whose writes are told in brief, and not counted. */
+  readonly actors?: readonly HubFunction[];
+}
+
+interface News {
+  readonly act: Act;
+  readonly saying: Saying;
+}
+
+const MOST_FIELDS = 8;
+
+/** Tells a replay as it goes: each event, what it led to and why, and what is being waited for. */
+export class Report {
+  readonly #printer: Printer;
+  readonly #options: ReportOptions;
+  /** What each key has said and still holds to, so that it is not repeated. */
+  readonly #said = new Map<string, Set<string>>();
+  readonly #waiting = new Set<string>();
+  readonly #totals = { events: 0, create: 0, patch: 0, delete: 0, failures: 0 };
+  #untold = 0;
+  #span?: { readonly start: Date; readonly end: Date };
+  #day?: string;
+
+  constructor(printer: Printer, options: ReportOptions = {}) {
+    this.#printer = printer;
+    this.#options = options;
+  }
+
+  get failed(): boolean {
+    return this.#totals.failures > 0;
+  }
+
+  step(step: Step): void {
+    const { time, origin, routine, change, acts } = step;
+    this.#span = { start: this.#span?.start ?? time, end: time };
+    if (origin) this.#totals.events++;
+    const wrote = acts.filter((act) => madeIn(act).length > 0);
+    const news = this.#newsIn(acts);
+    const idle = wrote.length === 0 && news.length === 0;
+    if (idle && routine) {
+      if (origin) this.#untold++;
+      return;
+    }
+
+    this.#heading(step);
+    if (this.#options.diff && change?.before) this.#printer.signed(2, diffOf(change));
+    const manyKeys = new Set([...wrote, ...news.map(({ act }) => act)].map(({ key }) => key)).size > 1 || !change;
+    for (const act of wrote) this.#writes(act);
+    for (const { act, saying } of news) {
+      this.#printer.saying(1, act.fn.name, saying, manyKeys && act.key !== WHOLE_SWEEP ? `(${act.key})` : undefined);
+    }
+    if (idle) this.#nothingToDo(acts);
+    if (!idle) this.#printer.line();
+  }
+
+  close(): void {
+    const { events, create, patch, delete: deleted, failures } = this.#totals;
+    const seconds = this.#span ? secondsBetween(this.#span.start, this.#span.end) : 0;
+    const span = seconds >= 1 ? ` over ${formatDuration(seconds)}` : '';
+    const writes =
+      create + patch + deleted > 0 ? `${create} created, ${patch} patched, ${deleted} deleted` : 'nothing written';
+    this.#printer.line(
+      0,
+      ['bold', `${counted(events, 'event')}${span}: ${writes}.`],
+      this.#untold > 0 ? `${counted(this.#untold, 'recorded event')} led to nothing new.` : undefined,
+      this.#waiting.size > 0 ? ['yellow', `${counted(this.#waiting.size, 'wait')} still open.`] : undefined,
+      failures > 0 ? ['red', `${counted(failures, 'failure')}.`] : undefined,
+    );
+  }
+
+  #heading({ time, title, origin }: Step): void {
+    const [day, clock = ''] = timestamp(time).slice(0, -1).split('T');
+    if (day !== this.#day) this.#printer.line(0, ['dim', `${(this.#day = day) ?? ''} (UTC)`]);
+    this.#printer.line(0, ['dim', clock], ['bold', title], origin && ['dim', `(${origin.file}:${origin.line})`]);
+  }
+
+  #writes(act: Act): void {
+    const byActor = this.#options.actors?.includes(act.fn);
+    const byReason = new Map<string, Write[]>();
+    for (const write of madeIn(act)) {
+      const { type, reason } = write.change;
+      byReason.set(reason, [...(byReason.get(reason) ?? []), write]);
+      if (!byActor) this.#totals[type]++;
+    }
+    for (const [reason, writes] of byReason) {
+      this.#printer.line(1, ['cyan', `${act.fn.name}:`], reason);
+      if (byActor && !this.#options.diff) this.#printer.signed(2, [...new Set(writes.map(headline))]);
+      else for (const write of writes) this.#write(write);
+    }
+  }
+
+  #write(write: Write): void {
+    this.#printer.signed(2, [headline(write)]);
+    if (this.#options.diff) this.#printer.signed(4, diffOf(write));
+    else if (write.change.type === 'patch') {
+      const { before, after } = showable(write);
+      this.#printer.signed(4, fieldChanges(before, after).map(describeField), MOST_FIELDS);
+    }
+  }
+
+  // Here a note is welcome, since it says why. Those of a sweep would be too many.
+  #nothingToDo(acts: readonly Act[]): void {
+    const woken = acts.filter(({ fn }) => !this.#options.actors?.includes(fn));
+    const names = [...new Set(woken.map(({ fn }) => fn.name))].join(', ');
+    this.#printer.line(1, ['dim', names ? `nothing new for ${names}` : 'wakes no function']);
+    for (const { fn, remarks } of woken.filter(({ screened }) => !screened)) {
+      for (const note of remarks.filter(({ type }) => type === 'note')) this.#printer.saying(1, fn.name, note);
+    }
+    this.#printer.line();
+  }
+
+  /** Every error, and of each key's remarks those that it ended the step with. Less what has been told before. */
+  #newsIn(acts: readonly Act[]): News[] {
+    const lastActs = new Map<string, Act>();
+    for (const act of acts) {
+      lastActs.set(idOf(act), { ...act, errors: [...(lastActs.get(idOf(act))?.errors ?? []), ...act.errors] });
+    }
+    return [...lastActs].flatMap(([id, act]) => {
+      const sayings = sayingsOf(act).filter(({ type }) => type !== 'note');
+      const byGist = new Map(sayings.map((saying) => [timeless(saying.message), saying]));
+      const fresh = [...byGist].filter(([gist]) => !this.#said.get(id)?.has(gist));
+      this.#said.set(id, new Set(byGist.keys()));
+      if (waitsIn(act.remarks).length > 0) this.#waiting.add(id);
+      else this.#waiting.delete(id);
+      this.#totals.failures += fresh.filter(([, { type }]) => type === 'error').length;
+      return fresh.map(([, saying]) => ({ act, saying }));
+    });
+  }
+}
+
+export function madeIn({ writes }: Act): Write[] {
+  return writes.filter(({ outcome }) => outcome === 'made');
+}
+
+function headline({ change }: Write): string {
+  return `${SIGNS[change.type]} ${describe(change.object)}`;
+}

@@ -1,0 +1,27 @@
+import { InvalidArgumentError, Option } from 'commander';
+import * as z from 'zod';
+
+const SECONDS: Partial<Record<string, number>> = { d: 86_400, h: 3600, m: 60, s: 1 };
+const LONGEST_ADVANCE_DAYS = 3650;
+
+export function stateOption(description: string): Option {
+  return new Option('--state <path>', `${description}: a file or a folder; repeatable`).argParser(
+    (path: string, earlier: readonly string[] | undefined) => [...(earlier ?? []), path],
+  );
+}
+
+export function parseTime(text: string): Date {
+  if (z.iso.datetime({ offset: true }).safeParse(text).success) return new Date(text);
+  throw new InvalidArgumentError('Give a time with its zone, such as 2030-01-01T12:00:00Z.');
+}
+
+/** A duration such as `90s` or `1h30m`, in seconds. */
+export function parseDuration(text: string): number {
+  if (!/^(\d+(\.\d+)?[dhms])+$/.test(text)) {
+    throw new InvalidArgumentError('Give a duration with its unit, such as 0s, 10m, 1h30m or 2d.');
+  }
+  const parts = [...text.matchAll(/([\d.]+)(\w)/g)];
+  const seconds = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (SECONDS[unit] ?? 0), 0);
+  if (seconds > LONGEST_ADVANCE_DAYS * 86_400) throw new InvalidArgumentError(`Give at most ${LONGEST_ADVANCE_DAYS}d.`);
+  return seconds;
+}

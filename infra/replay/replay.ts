@@ -1,0 +1,71 @@
+import { UsageError } from '../../eventing/errors.js';
+import { checkExpectations, expectationsIn } from '../../eventing/replay/expect.js';
+import type { Input } from '../../eventing/replay/input/types.js';
+import { listText } from '../../eventing/replay/list.js';
+import { replay } from '../../eventing/replay/replay.js';
+import { Report } from '../../eventing/replay/report.js';
+import { sendAll } from '../../eventing/replay/send.js';
+import type { Setup } from '../settings.js';
+import { AGENTS } from './agents.js';
+import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
+import { SAMPLE_IMAGE_MANIFEST } from './sample-hub.js';
+
+export interface ReplayFlags {
+  readonly state?: readonly string[];
+  readonly now?: Date;
+  /** In seconds. */
+  readonly advance?: number;
+  readonly agents?: boolean;
+  readonly output?: 'yaml' | 'json';
+  readonly diff?: boolean;
+  readonly expect?: string;
+  readonly to?: string;
+}
+
+const SAMPLE_STATE: Input[] = [{ type: 'state', object: SAMPLE_IMAGE_MANIFEST, origin: { file: 'sample', line: 1 } }];
+
+/** `hubfn replay`. Says whether all went well. Every file is read and checked before anything runs. */
+export async function replayFiles(
+  setup: Setup,
+  files: readonly string[],
+  flags: ReplayFlags,
+  { stdout, stderr }: Terminal = process,
+): Promise<boolean> {
+  const { state: statePaths, now, advance, output, diff, expect, to } = flags;
+  if (files.length === 0 && (!statePaths || advance === undefined)) {
+    throw new UsageError(
+      'Name the files to replay, or "-" for standard input. To only sweep, give --state and --advance 0s.',
+    );
+  }
+  requireOneStandardInput([...files, ...(statePaths ?? []), expect]);
+  const kinds = knownKinds(setup);
+  const inputs = await readFiles(files, kinds, stderr);
+  if (to !== undefined) return sendAll(inputs, { url: parseUrl(to), kinds, printer: printerOn(stdout) });
+
+  const bringsState = inputs.some(({ type }) => type === 'recording');
+  const state = statePaths || bringsState ? await readFiles(statePaths ?? [], kinds, stderr) : SAMPLE_STATE;
+  // Expected objects are trimmed, so they need not be valid ones.
+  const expectations = expect === undefined ? undefined : expectationsIn(expect, await readFiles([expect], [], stderr));
+
+  const actor = flags.agents ? AGENTS : undefined;
+  const printer = printerOn(output ? stderr : stdout);
+  const report = new Report(printer, { diff, actors: actor && [actor.fn] });
+  const { functions } = setup;
+  const objects = await replay({ functions, inputs, state, actor, now, advanceSeconds: advance }, (step) =>
+    report.step(step),
+  );
+  report.close();
+
+  const met = !expectations || checkExpectations(expectations, objects, printer);
+  if (output) for (const text of listText(objects, output)) stdout.write(text);
+  return met && !report.failed;
+}
+
+// Not commander's to check: its complaint would repeat the URL, with any password in it.
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UsageError('--to needs a URL such as http://127.0.0.1:8080.');
+  if (url.username || url.password)
+    throw new UsageError('--to takes no user name or password. Remove them from the URL.');
+  return url;
+}
