@@ -3,7 +3,10 @@ import { conditions, defineKind } from '../kube/schema.js';
 import type { ObjectOf } from '../kube/types.js';
 
 const podTemplate = z.object({
-  spec: z.object({ containers: z.array(z.object({ args: z.array(z.string()).optional() })) }),
+  spec: z.object({
+    containers: z.array(z.object({ args: z.array(z.string()).optional() })),
+    volumes: z.array(z.object({ configMap: z.object({ name: z.string() }).optional() })).optional(),
+  }),
 });
 
 function knativeKind(group: string, kind: string) {

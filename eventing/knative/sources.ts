@@ -1,6 +1,6 @@
 import type { Fields } from '../kube/fields.js';
 import { objectOf } from '../kube/objects.js';
-import type { LabelSelector } from '../kube/scope.js';
+import type { LabelSelector, Scope } from '../kube/scope.js';
 import type { Kind, KubeObject, ObjectName } from '../kube/types.js';
 import type { Watched } from '../runtime/watcher.js';
 import { BROKER_SINK } from './broker.js';
@@ -20,26 +20,26 @@ export interface Feed {
 
 /** The fewest feeds that carry the events of all these watches. */
 export function feedsFor(watches: readonly Watched[]): Feed[] {
-  const feeds = [...new Map(watches.map(feedOf).map((feed) => [feed.name, feed])).values()];
-  return feeds
-    .filter((feed) => !feeds.some((other) => other !== feed && covers(other, feed)))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  const asked = new Set(watches.map(({ kind, scope }) => feedOf(kind, scope).name));
+  const widest = watches.flatMap((watch) => feedsCovering(watch).find(({ name }) => asked.has(name)) ?? []);
+  return [...new Map(widest.map((feed) => [feed.name, feed])).values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-export function feedOf({ kind, scope }: Pick<Watched, 'kind' | 'scope'>): Feed {
+/** Every feed that would carry a watch's events, each before those that it includes. */
+export function feedsCovering({ kind, scope }: Watched): Feed[] {
+  const selectors = Object.entries(scope.labels ?? {}).reduce<LabelSelector[]>(
+    (subsets, [key, value]) => [...subsets, ...subsets.map((subset) => ({ ...subset, [key]: value }))],
+    [{}],
+  );
+  const namespaces = [...new Set([undefined, scope.namespace])];
+  return namespaces.flatMap((namespace) => selectors.map((labels) => feedOf(kind, { namespace, labels })));
+}
+
+function feedOf(kind: Kind, scope: Scope): Feed {
   const namespace = kind.namespaced ? scope.namespace : undefined;
   const labels = Object.entries(scope.labels ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   const name = `${kind.plural.slice(0, 40)}-${fingerprint([kind.apiVersion, kind.kind, namespace, labels])}`;
   return { name, kind, namespace, labels: Object.fromEntries(labels) };
-}
-
-export function covers(wide: Feed, narrow: Feed): boolean {
-  return (
-    wide.kind.apiVersion === narrow.kind.apiVersion &&
-    wide.kind.kind === narrow.kind.kind &&
-    (wide.namespace === undefined || wide.namespace === narrow.namespace) &&
-    Object.entries(wide.labels).every(([key, value]) => narrow.labels[key] === value)
-  );
 }
 
 export function apiServerSource(feed: Feed, account: Required<ObjectName>): KubeObject {

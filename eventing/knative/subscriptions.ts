@@ -37,12 +37,8 @@ const watchesSchema = z.array(
   }),
 );
 
-export function subscriptionName(functionName: string): string {
-  return `${functionName}-watches`;
-}
-
 export function subscriptionConfigMap({ name, watches }: Subscription, namespace: string): KubeObject {
-  const metadata = { namespace, name: subscriptionName(name), labels: { [FUNCTION_LABEL]: name } };
+  const metadata = { namespace, name: `${name}-watches`, labels: { [FUNCTION_LABEL]: name } };
   return objectOf(ConfigMap, metadata, { data: { [KEY]: JSON.stringify(watchesSchema.parse(watches), null, 2) } });
 }
 

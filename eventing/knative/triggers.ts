@@ -16,17 +16,23 @@ export interface TriggerOptions {
   readonly deadLetterSink?: Destination;
 }
 
+type Purpose = 'events' | 'ticks';
+
+export function triggerName(functionName: string, purpose: Purpose): string {
+  return `${functionName}-${purpose}`;
+}
+
 /** One Trigger for the ticks and one for all the watches, since the Broker passes every event to every Trigger. */
 export function triggersOf(fn: HubFunction, options: TriggerOptions): KubeObject[] {
   const { namespace, tickTimeoutSeconds, deadLetterSink } = options;
-  const trigger = (purpose: string, filter: Filter, timeoutSeconds: number) => {
+  const trigger = (purpose: Purpose, filter: Filter, timeoutSeconds: number) => {
     const spec = {
       broker: BROKER_NAME,
       filters: [filter],
       subscriber: { ref: refTo(Service, { name: fn.name }) },
       delivery: delivery(timeoutSeconds, deadLetterSink),
     };
-    return objectOf(Trigger, { namespace, name: `${fn.name}-${purpose}` }, { spec });
+    return objectOf(Trigger, { namespace, name: triggerName(fn.name, purpose) }, { spec });
   };
 
   const ownTicks = { exact: { type: TICK_TYPE, source: tickSourceOf(fn.name, namespace) } };

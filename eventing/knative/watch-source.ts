@@ -24,7 +24,9 @@ export async function runWatchSource(
   { log, signal, subscriptions }: WatchSourceOptions,
 ): Promise<void> {
   const complaints = new Recently(5 * 60);
-  const complain = (message: string) => void (complaints.isNews(message) && log.warn(message));
+  const complain = (message: string) => {
+    if (complaints.isNews(message)) log.warn(message);
+  };
   let watching = new AbortController();
   signal.addEventListener('abort', () => watching.abort(), { once: true });
 

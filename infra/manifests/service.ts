@@ -18,8 +18,8 @@ export interface ServiceOptions {
 }
 
 export const DRY_RUN_FLAG = '--dry-run';
-
-const [SETTINGS_FOLDER, SETTINGS_FILE] = ['/etc/hubfn', 'settings.yaml'];
+export const SETTINGS_FILE = 'settings.yaml';
+const SETTINGS_FOLDER = '/etc/hubfn';
 
 // Knative scales to zero after about this long without a request.
 const IDLE_SECONDS = 90;

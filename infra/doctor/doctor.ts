@@ -1,0 +1,44 @@
+import { isatty } from 'node:tty';
+import picocolors from 'picocolors';
+import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import { redactText } from '../../eventing/redact.js';
+import { printable } from '../../eventing/text.js';
+import { EXIT_FAILED } from '../exit.js';
+import { connect } from '../live.js';
+import type { Choice, Setup } from '../settings.js';
+import { examine, type Report } from './examine.js';
+import type { Finding } from './finding.js';
+
+const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red', unknown: 'cyan' } as const;
+const STATUS_WIDTH = 9;
+
+/** `hubfn doctor`: whether this cluster is ready and this deployment healthy. */
+export async function doctor(setup: Setup, options: Choice & ClusterChoice & { namespace: string }): Promise<void> {
+  const client = await connect(options, setup.runtime);
+  const examination = { namespace: options.namespace, functions: setup.functions, chosen: options.only !== undefined };
+  const report = await examine(client, examination).finally(() => client.close());
+
+  process.stdout.write(format(report, isatty(1) && picocolors.isColorSupported));
+  if (count(report, 'fail') > 0) process.exitCode = EXIT_FAILED;
+}
+
+function format(report: Report, coloured: boolean): string {
+  const colours = picocolors.createColors(coloured);
+  // Messages quote the cluster, whose line breaks must not pass for findings.
+  const line = (label: string, text: string) => `  ${label}${printable(redactText(text).replace(/\s*\n\s*/g, ' '))}\n`;
+  const linesOf = (finding: Finding) =>
+    line(colours[COLOURS[finding.status]](finding.status.padEnd(STATUS_WIDTH)), finding.message) +
+    (finding.status === 'ok' ? '' : line(' '.repeat(STATUS_WIDTH), finding.advice));
+
+  const sections = Object.entries(report)
+    .filter(([, findings]) => findings.length > 0)
+    .map(([heading, findings]) => `${colours.bold(heading)}\n${findings.map(linesOf).join('')}`);
+  const totals = (['ok', 'warn', 'fail', 'unknown'] as const).map((status) => `${count(report, status)} ${status}`);
+  return [...sections, `${totals.join(', ')}\n`].join('\n');
+}
+
+function count(report: Report, status: Finding['status']): number {
+  return Object.values(report)
+    .flat()
+    .filter((finding) => finding.status === status).length;
+}

@@ -1,0 +1,83 @@
+import { parse } from 'yaml';
+import type { HubFunction } from '../../eventing/function.js';
+import { ApiServerSource, KNATIVE_KINDS, type KnativeObject, Service } from '../../eventing/knative/kinds.js';
+import { type Feed, feedsCovering } from '../../eventing/knative/sources.js';
+import { readSubscriptions } from '../../eventing/knative/subscriptions.js';
+import { valueAt } from '../../eventing/kube/fields.js';
+import { ConfigMap } from '../../eventing/kube/kinds.js';
+import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { Kind } from '../../eventing/kube/types.js';
+import type { Watched } from '../../eventing/runtime/watcher.js';
+import { FUNCTIONS } from '../../functions/index.js';
+import { PART_OF } from '../manifests/labels.js';
+import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';
+import { isServed } from './platform.js';
+
+export interface DeployedFunction {
+  /** With the settings that it was deployed with. */
+  readonly fn: HubFunction;
+  readonly dryRun: boolean;
+  /** The watcher reports its changes. */
+  readonly subscribed: boolean;
+}
+
+/** What is deployed in one namespace. */
+export class Installation {
+  private constructor(
+    readonly namespace: string,
+    readonly functions: readonly DeployedFunction[],
+    /** Why a function's Service or subscription cannot be used. */
+    readonly faults: readonly string[],
+    private readonly objects: readonly KnativeObject[],
+  ) {}
+
+  /** Throws if any of it is unreadable. */
+  static async read(client: LiveClient, namespace: string): Promise<Installation> {
+    const ours = { namespace, labels: { [PART_OF]: 'hubfn' } };
+    const lists = KNATIVE_KINDS.map(async (kind) => ((await isServed(client, kind)) ? client.list(kind, ours) : []));
+    const objects = (await Promise.all(lists)).flat();
+    const services = objects.filter(({ kind }) => kind === Service.kind);
+    if (services.length === 0) return new Installation(namespace, [], [], objects);
+
+    const faults: string[] = [];
+    const subscriptions = await readSubscriptions(client, namespace, (fault) => faults.push(fault));
+    const configMaps = await client.list(ConfigMap, ours);
+    const functions = services.flatMap((service) => {
+      const { name } = service.metadata;
+      const pod = service.spec?.template?.spec;
+      const settings = configMaps.find(({ metadata }) =>
+        pod?.volumes?.some((v) => v.configMap?.name === metadata.name),
+      );
+      const fn = settings && configured(name, settings);
+      if (!fn) {
+        faults.push(`Service ${name} has no settings that this version of hubfn understands.`);
+        return [];
+      }
+      const dryRun = pod?.containers[0]?.args?.includes(DRY_RUN_FLAG) ?? false;
+      return { fn, dryRun, subscribed: subscriptions.some((subscription) => subscription.name === name) };
+    });
+    return new Installation(namespace, functions, faults, objects);
+  }
+
+  find(kind: Kind, name: string): KnativeObject | undefined {
+    return this.objects.find((object) => object.kind === kind.kind && object.metadata.name === name);
+  }
+
+  deployed({ name }: HubFunction): DeployedFunction | undefined {
+    return this.functions.find(({ fn }) => fn.name === name);
+  }
+
+  /** The feed of the ApiServerSource that carries a watch's events, if there is one. */
+  feedOf(watch: Watched): Feed | undefined {
+    return feedsCovering(watch).find(({ name }) => this.find(ApiServerSource, name));
+  }
+}
+
+function configured(name: string, { data }: ConfigMap): HubFunction | undefined {
+  try {
+    const section = valueAt(parse(data?.[SETTINGS_FILE] ?? '', { version: '1.1' }), [name]);
+    return FUNCTIONS.find((definition) => definition.name === name)?.configure(section);
+  } catch {
+    return undefined;
+  }
+}

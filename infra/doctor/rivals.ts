@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import type { HubFunction } from '../../eventing/function.js';
+import type { LiveClient } from '../../eventing/kube/live-client.js';
+import { describe } from '../../eventing/kube/objects.js';
+import { collectionPath, selectorQuery, withQuery } from '../../eventing/kube/paths.js';
+import { defineKind } from '../../eventing/kube/schema.js';
+import type { KubeObject } from '../../eventing/kube/types.js';
+import { type Controller, CONTROLLERS } from './controllers.js';
+import { attempt, fail, type Finding, ok, unknown, warn } from './finding.js';
+import type { Installation } from './installation.js';
+import { isServed } from './platform.js';
+
+export const Deployment = defineKind({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  plural: 'deployments',
+  namespaced: true,
+  fields: { spec: z.object({ replicas: z.number().optional() }) },
+});
+
+const SAMPLE_SIZE = 100;
+
+/** Whether a Go controller already does the job of one of these functions. */
+export function checkRivals(
+  client: LiveClient,
+  functions: readonly HubFunction[],
+  installation: Installation | undefined,
+): Promise<Finding[]>[] {
+  return CONTROLLERS.flatMap((controller) => {
+    const overlapping = functions.filter((fn) => sharesJob(fn, controller));
+    if (overlapping.length === 0) return [];
+    return attempt(`whether ${controller.name} runs`, () => checkRival(client, controller, overlapping, installation));
+  });
+}
+
+export function sharesJob({ access }: HubFunction, { jobs }: Controller): boolean {
+  return jobs.some(([kind, verb]) => access.some((entry) => entry.kind.kind === kind && entry.verbs.includes(verb)));
+}
+
+async function checkRival(
+  client: LiveClient,
+  controller: Controller,
+  functions: readonly HubFunction[],
+  installation: Installation | undefined,
+): Promise<Finding> {
+  const { name } = controller;
+  const namesOf = (some: readonly HubFunction[]) => some.map((fn) => fn.name).join();
+  const unguarded = functions.filter((fn) => !installation?.deployed(fn)?.dryRun);
+  if (unguarded.length === 0) return ok(`${namesOf(functions)}: a dry run is safe beside ${name}`);
+  const advice = `Deploy with --dry-run ${namesOf(functions)} until it is stopped.`;
+
+  let unreadable: unknown;
+  const lists = controller.deployments.map((deployment) => client.list(Deployment, { name: deployment }));
+  const deployments = (await Promise.all(lists).catch((error: unknown) => ((unreadable = error), []))).flat();
+  const running = deployments.find(({ spec }) => spec.replicas !== 0);
+  if (running) {
+    const writing = unguarded.filter((fn) => installation?.deployed(fn));
+    const runs = `${name} runs as ${describe(running)}`;
+    if (writing.length > 0) return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
+    return warn(`${runs}, and already does the job of ${namesOf(unguarded)}`, advice);
+  }
+  if (deployments.length > 0) return ok(`${name} is scaled to zero`);
+
+  const trace = await latestTrace(client, controller);
+  if (trace) return warn(`${name} may be running: ${trace}`, `If it is: ${advice}`);
+  return unreadable ? unknown(`whether ${name} runs`, unreadable) : ok(`no sign of ${name}`);
+}
+
+async function latestTrace(client: LiveClient, { traces }: Controller): Promise<string | undefined> {
+  const { kind, labels, managers } = traces;
+  if (!(await isServed(client, kind))) return undefined;
+  const path = withQuery(collectionPath(kind), { ...selectorQuery({ labels }), limit: SAMPLE_SIZE });
+  const { items } = (await client.request({ method: 'GET', path })) as { items: KubeObject[] | null };
+  const [latest] = (items ?? [])
+    .flatMap(({ metadata }) => (metadata.managedFields ?? []).map((entry) => ({ ...entry, metadata })))
+    .filter(({ manager = '' }) => managers.includes(manager))
+    .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
+  if (!latest) return undefined;
+  const object = describe({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: latest.metadata });
+  return `it wrote ${object}${latest.time ? ` at ${latest.time}` : ''}`;
+}
