@@ -45,7 +45,8 @@ function complain(issue: z.core.$ZodIssue, value: unknown, secret: boolean): str
     return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${found}.${mending(issue.expected, value)}`;
   }
   if (issue.code === 'invalid_value') {
-    const advice = typeof value === 'boolean' ? 'Put it in quotes.' : suggest(String(value), issue.values.map(String));
+    const given = typeof value === 'string' ? value : '';
+    const advice = typeof value === 'boolean' ? 'Put it in quotes.' : suggest(given, issue.values.map(String));
     return `cannot be ${found}. ${advice}`;
   }
   const isTime = issue.code === 'invalid_format' && issue.format === 'datetime';

@@ -49,22 +49,21 @@ export class FileReader {
   }
 
   #take(value: unknown, place: Place): void {
-    if (Array.isArray(value)) return value.forEach((item, index) => this.#take(item, place.at(index)));
-    if (!isRecord(value)) return this.#manifest(value, place);
-
-    // An event has the extensions `kind` and `apiversion`, but never `apiVersion`.
-    const isObject = 'apiVersion' in value;
-    if ('specversion' in value || (!isObject && 'source' in value && 'type' in value)) return this.#event(value, place);
-    if (!isObject && 'object' in value && 'type' in value) return this.#watchEvent(value, place);
-    if (!isObject && isRecord(value.headers)) return this.#request(value.headers, value.body, place);
-    if (isList(value)) return this.#list(value, place);
-    if (value.kind === 'Kustomization' && !('metadata' in value && 'spec' in value)) {
-      throw place.error('this is a Kustomization. Read the output of "kubectl kustomize" instead.');
-    }
-    this.#manifest(value, place);
+    if (Array.isArray(value)) value.forEach((item, index) => this.#take(item, place.at(index)));
+    else if (!isRecord(value)) this.#manifest(value, place);
+    else if (isCloudEvent(value)) this.#event(value, place);
+    else if (isList(value)) this.#list(value, place);
+    else if ('apiVersion' in value) this.#manifest(value, place);
+    else if ('type' in value && 'object' in value) this.#watchEvent(value, place);
+    else if (isRecord(value.headers)) this.#request(value.headers, value.body, place);
+    else this.#manifest(value, place);
   }
 
   #manifest(value: unknown, place: Place): void {
+    // Flux has a Kustomization too, which is an ordinary object with a spec.
+    if (isRecord(value) && value.kind === 'Kustomization' && !('spec' in value)) {
+      throw place.error('this is a Kustomization. Read the output of "kubectl kustomize" instead.');
+    }
     this.inputs.push({ type: 'manifest', origin: place.origin, object: this.objects.read(value, place) });
   }
 
@@ -79,12 +78,15 @@ export class FileReader {
   }
 
   #watchEvent({ type, object }: Fields, place: Place): void {
-    if (type === 'BOOKMARK') return;
-    if (type === 'ERROR') return this.warnings.add(place.origin, 'the watch failed here, so events may be missing.');
     const verb = WATCH_VERBS.get(type);
-    if (!verb) throw place.at('type').error("a watch event's type must be ADDED, MODIFIED or DELETED.");
-    const checked = this.objects.read(object, place.at('object'));
-    this.inputs.push({ type: 'watch', origin: place.origin, verb, object: checked });
+    if (verb) {
+      const checked = this.objects.read(object, place.at('object'));
+      this.inputs.push({ type: 'watch', origin: place.origin, verb, object: checked });
+    } else if (type === 'ERROR') {
+      this.warnings.add(place.origin, 'the watch failed here, so events may be missing.');
+    } else if (type !== 'BOOKMARK') {
+      throw place.at('type').error("a watch event's type must be ADDED, MODIFIED or DELETED.");
+    }
   }
 
   #request(headers: Fields, body: unknown, place: Place): void {
@@ -95,9 +97,9 @@ export class FileReader {
 
   #event(fields: Fields, place: Place): void {
     const { type } = fields;
-    if (type === RECORDING_HEADER) return this.#header(fields, place);
-    if (typeof type === 'string' && type.startsWith(`${RECORDING_HEADER}.`)) return this.#recorded(fields, place);
-    this.inputs.push(eventInput(decodeEvent(fields, place), place, this.objects, this.#recording !== undefined));
+    if (type === RECORDING_HEADER) this.#header(fields, place);
+    else if (typeof type === 'string' && type.startsWith(`${RECORDING_HEADER}.`)) this.#recorded(fields, place);
+    else this.inputs.push(eventInput(decodeEvent(fields, place), place, this.objects, this.#recording !== undefined));
   }
 
   #header(fields: Fields, place: Place): void {
@@ -134,6 +136,11 @@ export class FileReader {
     const message = 'this recording stops within its starting state, so objects may be missing.';
     this.warnings.add(this.#recording.header.origin, message);
   }
+}
+
+// An event has the extensions `kind` and `apiversion`, but never `apiVersion`.
+function isCloudEvent(value: Fields): boolean {
+  return 'specversion' in value || (!('apiVersion' in value) && 'source' in value && 'type' in value);
 }
 
 // A custom kind may be called AccessList, but then it has a name.
