@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { conditions, defineKind, type KubeObject, type ObjectOf, type ObjectRef, refTo } from '../../eventing/index.js';
+import { isTrue } from './metadata.js';
 
 const addonSwitch = z
   .object({
@@ -50,7 +51,7 @@ export const PAUSE_ANNOTATION = 'klusterletaddonconfig-pause';
 export const PAUSED_NOTE = `its KlusterletAddonConfig has annotation ${PAUSE_ANNOTATION}, so its add-ons stay as they are`;
 
 export function isPaused(config: KubeObject): boolean {
-  return config.metadata.annotations?.[PAUSE_ANNOTATION]?.toLowerCase() === 'true';
+  return isTrue(config.metadata.annotations?.[PAUSE_ANNOTATION]);
 }
 
 export function isEnabled(config: KlusterletAddonConfig, addon: AddonSwitch): boolean {

@@ -1,9 +1,101 @@
-import { defineFunction } from '../../eventing/index.js';
+import * as z from 'zod';
+import {
+  byName,
+  defineFunction,
+  EVERY_KEY,
+  InvalidObjectError,
+  isDeleting,
+  type KeyOf,
+  may,
+  Namespace,
+  note,
+  on,
+  READ,
+  Secret,
+  waitFor,
+} from '../../eventing/index.js';
+import { addonConfigRef, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_shared/addon-config.js';
+import { byAddonNamespace, ManagedClusterAddOn } from '../_shared/addon.js';
+import { ManagedCluster } from '../_shared/cluster.js';
+import { imageManifestAccess, imageManifestCautions, imageManifestWatch, imageSettings } from '../_shared/images.js';
+import { ClusterManagementAddOn, KNOWN_ADDONS, planAddons } from './addons.js';
+import { createDefaultConfig } from './default-config.js';
+import { detectProxy, INSTALL_CONFIG_SUFFIX, recordProxy } from './global-proxy.js';
+
+/** The key of an object that is named after its namespace. */
+const byOwnNamespace =
+  (suffix = ''): KeyOf =>
+  ({ namespace = '', name }) =>
+    name === namespace + suffix ? namespace : undefined;
+
+const everyKeyIfKnown: KeyOf = ({ name }) =>
+  KNOWN_ADDONS.some((addon) => addon.name === name) ? EVERY_KEY : undefined;
+
+const installConfigs = { nameSuffix: INSTALL_CONFIG_SUFFIX };
+const unswept = { swept: false };
 
 export default defineFunction({
   name: 'addon-enable',
-  summary: 'Not built yet',
-  watches: [],
-  access: [],
-  plan: () => Promise.reject(new Error('addon-enable is not built yet')),
+  summary: "Keeps each cluster's ManagedClusterAddOns in step with its KlusterletAddonConfig",
+  alternativeTo: ['addon-render'],
+  settings: z.strictObject({
+    ...imageSettings,
+    watchInstallConfig: z
+      .boolean()
+      .default(false)
+      .describe("Notice a changed install-config Secret at once, rather than at its cluster's next event."),
+  }),
+  watches: (settings) => [
+    on(ManagedCluster, byName),
+    on(KlusterletAddonConfig, byOwnNamespace()),
+    on(ManagedClusterAddOn, byAddonNamespace(KNOWN_ADDONS), unswept),
+    on(ClusterManagementAddOn, everyKeyIfKnown, unswept),
+    imageManifestWatch(settings),
+    ...(settings.watchInstallConfig
+      ? [on(Secret, byOwnNamespace(INSTALL_CONFIG_SUFFIX), { ...installConfigs, ...unswept })]
+      : []),
+  ],
+  access: (settings) => [
+    may(ManagedCluster, READ, { metadataOnly: true }),
+    may(KlusterletAddonConfig, [...READ, 'create', 'patch', 'patch/status']),
+    may(ManagedClusterAddOn, ['list', 'create', 'patch', 'delete'], { metadataOnly: true }),
+    may(ClusterManagementAddOn, ['list']),
+    may(Namespace, READ, { metadataOnly: true }),
+    may(Secret, ['get'], installConfigs),
+    imageManifestAccess(settings),
+  ],
+  cautions: (settings) => [
+    'It can get any Secret by name, since RBAC cannot narrow that to names that end in -install-config.',
+    ...imageManifestCautions(settings),
+    ...(settings.watchInstallConfig
+      ? ["watchInstallConfig is on: its source watches every Secret's metadata, and RBAC then lets it read them all."]
+      : []),
+  ],
+  subject: addonConfigRef,
+
+  async plan(name, context) {
+    const { kube, now } = context;
+    const readingConfig = kube.get(KlusterletAddonConfig, addonConfigRef(name));
+    const [cluster, found, present, managers, detection] = await Promise.all([
+      kube.get(ManagedCluster, { name }),
+      readingConfig,
+      kube.list(ManagedClusterAddOn, { namespace: name }),
+      kube.list(ClusterManagementAddOn),
+      detectProxy(name, readingConfig, context),
+    ]);
+    // Only a config that exists can switch an add-on off. The absence of one, or of its cluster, removes nothing.
+    if (!found) return cluster && !isDeleting(cluster) ? createDefaultConfig(cluster, context) : [];
+
+    const { changes, config } = recordProxy(found, detection, now);
+    if (!cluster) return [changes, waitFor(`ManagedCluster ${name} to be created`)];
+    if (isDeleting(cluster)) return changes;
+    if (isPaused(config)) return [changes, note(PAUSED_NOTE)];
+    try {
+      return [changes, await planAddons({ cluster, config, present, managers }, context)];
+    } catch (error) {
+      // A bad annotation on the cluster must not hold up the proxy status. It fails the next pass instead.
+      if (error instanceof InvalidObjectError && changes.length > 0) return changes;
+      throw error;
+    }
+  },
 });

@@ -28,9 +28,10 @@ import {
 import { byAddonNamespace, ManagedClusterAddOn } from '../_shared/addon.js';
 import { ManagedCluster } from '../_shared/cluster.js';
 import { imageManifestAccess, imageManifestCautions, imageManifestWatch } from '../_shared/images.js';
+import { named } from '../_shared/metadata.js';
 import { ManifestWork } from '../_shared/work.js';
 import { ADDONS, AGENT_GROUP } from './addons.js';
-import { BINDING_SUFFIX, named } from './installation.js';
+import { BINDING_SUFFIX } from './installation.js';
 import { ManagedClusterImageRegistry, pullSecretAccess } from './registry.js';
 import { pause, render } from './render.js';
 import { type Settings, settings } from './settings.js';

@@ -1,6 +1,7 @@
 import { type Reader, RoleBinding } from '../../eventing/index.js';
 import { addonWorkPrefix } from '../_shared/addon-config.js';
 import { ManagedClusterAddOn } from '../_shared/addon.js';
+import { named } from '../_shared/metadata.js';
 import { ManifestWork } from '../_shared/work.js';
 import { type Addon, ADDONS } from './addons.js';
 
@@ -42,8 +43,4 @@ export async function readInstallation(kube: Reader, namespace: string): Promise
       binding: named(bindings, bindingName(namespace, addon)),
     })),
   };
-}
-
-export function named<T extends { metadata: { name: string } }>(objects: readonly T[], name: string): T | undefined {
-  return objects.find(({ metadata }) => metadata.name === name);
 }

@@ -1,0 +1,148 @@
+import * as z from 'zod';
+import {
+  type Context,
+  create,
+  defineKind,
+  describe,
+  InvalidObjectError,
+  isDeleting,
+  type KubeObject,
+  note,
+  objectOf,
+  type ObjectOf,
+  type Plan,
+  remove,
+  setAnnotations,
+  waitFor,
+  warn,
+} from '../../eventing/index.js';
+import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_shared/addon-config.js';
+import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_shared/addon.js';
+import type { ManagedCluster } from '../_shared/cluster.js';
+import { type ImageSettings, readImages, sameRelease } from '../_shared/images.js';
+import { isTrue, named } from '../_shared/metadata.js';
+import { LOCAL_CLUSTER, nodeSelectionOf } from '../_shared/node-selector.js';
+import { proxyFor } from '../_shared/proxy.js';
+import { hostingClusterOf } from './hosting.js';
+import { mirrorOf } from './mirror.js';
+import { mergeValues, ownValues, type Values, VALUES_ANNOTATION } from './values.js';
+
+export const ClusterManagementAddOn = defineKind({
+  apiVersion: 'addon.open-cluster-management.io/v1alpha1',
+  kind: 'ClusterManagementAddOn',
+  plural: 'clustermanagementaddons',
+  namespaced: false,
+  hasStatus: true,
+  fields: { spec: z.object({ installStrategy: z.object({ type: z.string().optional() }).optional() }).optional() },
+});
+export type ClusterManagementAddOn = ObjectOf<typeof ClusterManagementAddOn>;
+
+interface Addon {
+  readonly name: string;
+  readonly switch: AddonSwitch;
+  /** It can run on a hosting cluster. */
+  readonly hostable: boolean;
+  readonly imageKeys: readonly string[];
+}
+
+const ADDONS: readonly Addon[] = [
+  {
+    name: 'application-manager',
+    switch: 'applicationManager',
+    hostable: false,
+    imageKeys: ['multicluster_operators_subscription'],
+  },
+  {
+    name: 'cert-policy-controller',
+    switch: 'certPolicyController',
+    hostable: true,
+    imageKeys: ['cert_policy_controller'],
+  },
+  {
+    name: 'config-policy-controller',
+    switch: 'policyController',
+    hostable: true,
+    imageKeys: ['config_policy_controller', 'kube_rbac_proxy'],
+  },
+  {
+    name: 'governance-policy-framework',
+    switch: 'policyController',
+    hostable: true,
+    imageKeys: ['governance_policy_framework_addon', 'kube_rbac_proxy'],
+  },
+  { name: 'search-collector', switch: 'searchCollector', hostable: false, imageKeys: ['search_collector'] },
+];
+
+const RETIRED = { name: 'iam-policy-controller' };
+
+/** Every add-on that this function touches. */
+export const KNOWN_ADDONS: readonly { readonly name: string }[] = [...ADDONS, RETIRED];
+
+const HOSTING_ANNOTATION = 'addon.open-cluster-management.io/hosting-cluster-name';
+
+export interface AddonInputs {
+  readonly cluster: ManagedCluster;
+  readonly config: KlusterletAddonConfig;
+  readonly present: readonly KubeObject[];
+  readonly managers: readonly ClusterManagementAddOn[];
+}
+
+export async function planAddons(inputs: AddonInputs, { kube, settings }: Context<ImageSettings>): Promise<Plan> {
+  const { cluster, config, present, managers } = inputs;
+  const isPlaced = ({ name }: { name: string }) => named(managers, name)?.spec?.installStrategy?.type === 'Placements';
+  const ours = ADDONS.filter((addon) => !isPlaced(addon));
+  const enabled = ours.filter((addon) => isEnabled(config, addon.switch));
+
+  const nodeSelector = nodeSelectorOf(cluster);
+  const mirror = enabled.length > 0 ? mirrorOf(cluster) : undefined;
+  const keysOf = (addon: Addon) => (mirror ? addon.imageKeys : []);
+  const images = await readImages(kube, settings, enabled.flatMap(keysOf), sameRelease);
+
+  function switchOn(addon: Addon): Plan {
+    // Without its override it would pull from a registry that the cluster may have no way to reach.
+    const lacking = images.lacking(keysOf(addon));
+    if (lacking) return [waitFor(`${addon.name}'s ${lacking}`)];
+    const imageOverrides = mirror && images.pick(addon.imageKeys, mirror);
+    const values = { imageOverrides, nodeSelector, proxyConfig: proxyFor(config, addon.switch) };
+    const live = named(present, addon.name);
+    return live ? update(live, values) : [create(newAddon(addon, cluster, values), `${addon.switch} is switched on`)];
+  }
+
+  return [
+    ours.map((addon) =>
+      enabled.includes(addon) ? switchOn(addon) : remove(named(present, addon.name), `${addon.switch} is switched off`),
+    ),
+    isPlaced(RETIRED) ? undefined : remove(named(present, RETIRED.name), 'this add-on is retired'),
+    KNOWN_ADDONS.filter(isPlaced).map(({ name }) => note(`${name} is left alone, since Placements install it`)),
+  ];
+}
+
+function nodeSelectorOf(cluster: ManagedCluster): Values['nodeSelector'] {
+  const { nodeSelector, fault } = isTrue(cluster.metadata.labels?.[LOCAL_CLUSTER]) ? nodeSelectionOf(cluster) : {};
+  if (fault) throw new InvalidObjectError(fault);
+  return nodeSelector;
+}
+
+function newAddon({ name, hostable }: Addon, cluster: ManagedCluster, values: Values): KubeObject {
+  const namespace = cluster.metadata.name;
+  const host = hostable ? hostingClusterOf(cluster) : undefined;
+  const annotations = { ...ownValues(values), ...(host && { [HOSTING_ANNOTATION]: host }) };
+  return objectOf(
+    ManagedClusterAddOn,
+    { namespace, name, ...(Object.keys(annotations).length > 0 && { annotations }) },
+    { spec: { installNamespace: host ? `klusterlet-${namespace}` : ADDON_NAMESPACE } },
+  );
+}
+
+/** Only its values change. To move an add-on into or out of hosted mode, delete it. */
+function update(live: KubeObject, values: Values): Plan {
+  if (isDeleting(live)) return [waitFor(`the old ${describe(live)} to go`)];
+  const annotations = mergeValues(live.metadata.annotations ?? {}, values);
+  if (annotations) return [setAnnotations(live, annotations, "the cluster's proxy, image mirrors and node selector")];
+  return [
+    warn(
+      `${describe(live)}: annotation ${VALUES_ANNOTATION} is not a JSON object of Helm values, ` +
+        'so its proxy, images and node selector cannot be kept up to date. Correct the annotation or remove it.',
+    ),
+  ];
+}

@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import type { Secret } from '../../eventing/index.js';
+import type { ProxyConfig } from '../_shared/addon-config.js';
+
+const KEY = 'install-config.yaml';
+
+const text = z.string().nullish();
+const networks = z.array(z.object({ cidr: text })).nullish();
+const cloud = z.object({ region: text }).nullish();
+
+const installConfig = z.object({
+  metadata: z.object({ name: text }).nullish(),
+  baseDomain: text,
+  proxy: z.object({ httpProxy: text, httpsProxy: text, noProxy: text }).nullish(),
+  networking: z
+    .object({ clusterNetwork: networks, machineNetwork: networks, serviceNetwork: z.array(z.string()).nullish() })
+    .nullish(),
+  platform: z
+    .object({ aws: cloud, azure: cloud, gcp: cloud, openstack: z.object({ externalNetwork: text }).nullish() })
+    .nullish(),
+});
+type InstallConfig = z.infer<typeof installConfig>;
+
+export interface InstallProxy {
+  /** Absent if the cluster was installed without one. */
+  readonly proxy?: ProxyConfig;
+  /** Why the Secret cannot be read. It never quotes the file, which holds credentials. */
+  readonly fault?: string;
+}
+
+/** The cluster-wide proxy in an OpenShift install-config. */
+export async function proxyIn(secret: Secret): Promise<InstallProxy> {
+  const encoded = secret.data?.[KEY];
+  if (encoded === undefined) return { fault: `it has no key ${KEY}` };
+
+  // Many hubs have no such Secret, and should not pay for the parser at each cold start.
+  const { parseDocument } = await import('yaml');
+  const document = parseDocument(Buffer.from(encoded, 'base64').toString(), { merge: true, uniqueKeys: false });
+  const [error] = document.errors;
+  if (error) return { fault: `${KEY} is not YAML at line ${error.linePos?.[0].line ?? 1}` };
+
+  let content: unknown;
+  try {
+    content = document.toJS();
+  } catch {
+    return { fault: `${KEY} has a YAML alias that cannot be resolved` };
+  }
+  const parsed = installConfig.safeParse(content ?? {});
+  if (parsed.success) return { proxy: proxyOf(parsed.data) };
+  const [field = ''] = parsed.error.issues.map(({ path }) => z.core.toDotPath(path));
+  return { fault: field ? `${field} in ${KEY} has the wrong type` : `${KEY} is not a YAML mapping` };
+}
+
+function proxyOf(config: InstallConfig): ProxyConfig | undefined {
+  const { httpProxy, httpsProxy, noProxy } = config.proxy ?? {};
+  if (!httpProxy && !httpsProxy && !noProxy) return undefined;
+  return {
+    httpProxy: httpProxy || undefined,
+    httpsProxy: httpsProxy || undefined,
+    noProxy: noProxy === '*' ? noProxy : directDestinations(config).join(','),
+  };
+}
+
+/** What must not go through the proxy: the user's list, and all that lies within the cluster. */
+function directDestinations({ metadata, baseDomain, proxy, networking, platform }: InstallConfig): string[] {
+  const { aws, azure, gcp, openstack } = platform ?? {};
+  const inCloud = [aws?.region, azure?.region, gcp?.region, openstack?.externalNetwork].some(
+    (v) => typeof v === 'string',
+  );
+  const entries = [
+    ...['.cluster.local', '.svc', 'localhost', '127.0.0.1'],
+    ...(proxy?.noProxy?.split(',') ?? []),
+    ...[...(networking?.clusterNetwork ?? []), ...(networking?.machineNetwork ?? [])].map(({ cidr }) => cidr ?? ''),
+    ...(networking?.serviceNetwork ?? []),
+    ...(metadata?.name && baseDomain ? [`api-int.${metadata.name}.${baseDomain}`] : []),
+    // The cloud's instance metadata service.
+    ...(inCloud ? ['169.254.169.254'] : []),
+  ];
+  return [...new Set(entries.map((entry) => entry.trim()).filter(Boolean))].sort();
+}
