@@ -47,7 +47,7 @@ export async function proxyIn(secret: Secret): Promise<InstallProxy> {
   }
   const parsed = installConfig.safeParse(content ?? {});
   if (parsed.success) return { proxy: proxyOf(parsed.data) };
-  const [field = ''] = parsed.error.issues.map(({ path }) => z.core.toDotPath(path));
+  const [field = ''] = parsed.error.issues.map(({ path }) => path.join('.'));
   return { fault: field ? `${field} in ${KEY} has the wrong type` : `${KEY} is not a YAML mapping` };
 }
 
