@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatPath, isRecord, valueAt } from '../kube/fields.js';
 import { itemsOf } from './items.js';
+import { someOf } from './printer.js';
 
 /** One field that differs. In a shared list, such as conditions, the path ends with the item's identity. */
 export interface FieldChange {
@@ -38,14 +39,21 @@ export function fieldChanges(from: unknown, to: unknown, path: FieldChange['path
   return [...fields].flatMap((name) => fieldChanges(valueAt(from, [name]), valueAt(to, [name]), [...path, name]));
 }
 
-/** A field's change in a few words: `+ label vendor=OpenShift`. */
-export function describeField({ path, from, to }: FieldChange): string {
-  const sign = from === undefined ? '+' : to === undefined ? '-' : '~';
-  const noun = NOUNS.get(formatPath(path.slice(0, -1)));
-  const name = noun ? `${noun} ${String(path.at(-1))}` : formatPath(path);
-  const [old, now] = [from, to].map((value) => (noun === 'condition' ? conditionText(value) : valueText(value)));
-  if (now === undefined || noun === 'finalizer') return `${sign} ${name}`;
-  return old === undefined || old === now ? `${sign} ${name}: ${now}` : `${sign} ${name}: ${old} → ${now}`;
+/** Changes in a few words each: `+ label vendor: OpenShift`. Those with no short value to show share a line. */
+export function describeFields(changes: readonly FieldChange[]): string[] {
+  const lines: string[] = [];
+  const unshown = new Map<string, string[]>();
+  for (const { path, from, to } of changes) {
+    const sign = from === undefined ? '+' : to === undefined ? '-' : '~';
+    const noun = NOUNS.get(formatPath(path.slice(0, -1)));
+    const name = noun ? `${noun} ${String(path.at(-1))}` : formatPath(path);
+    const [old, now] = [from, to].map(noun === 'condition' ? conditionText : valueText);
+    if (now !== undefined && noun !== 'finalizer') {
+      lines.push(`${sign} ${name}: ${old === undefined || old === now ? now : `${old} → ${now}`}`);
+    } else if (noun) lines.push(`${sign} ${name}`);
+    else unshown.set(sign, [...(unshown.get(sign) ?? []), name]);
+  }
+  return [...lines, ...[...unshown].map(([sign, names]) => `${sign} ${someOf(names, 4)}`)];
 }
 
 function conditionText(condition: unknown): string | undefined {

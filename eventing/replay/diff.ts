@@ -12,7 +12,9 @@ const SERVER_METADATA = ['uid', 'resourceVersion', 'generation', 'creationTimest
 export function withoutServerMetadata(object: KubeObject): KubeObject {
   const kept = Object.entries(object.metadata).filter(([field]) => !SERVER_METADATA.includes(field));
   const metadata = Object.fromEntries(kept) as KubeObject['metadata'];
-  if (metadata.ownerReferences) metadata.ownerReferences = metadata.ownerReferences.map(({ uid, ...owner }) => owner);
+  if (Array.isArray(metadata.ownerReferences)) {
+    metadata.ownerReferences = metadata.ownerReferences.map(({ uid, ...owner }) => owner);
+  }
   return { ...object, metadata };
 }
 

@@ -1,33 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UsageError } from '../errors.js';
 import { type Fields, isRecord, valueAt } from '../kube/fields.js';
 import { describe, objectId } from '../kube/objects.js';
 import type { KubeObject } from '../kube/types.js';
 import { redact } from '../redact.js';
 import { diffLines, withoutServerMetadata } from './diff.js';
-import type { Input, Origin } from './input/types.js';
+import { ABSENT, type Expectation } from './expectations.js';
 import { isSharedList, itemsOf } from './items.js';
 import { counted, type Printer } from './printer.js';
-
-/** Marks an object, or an item of a list, that must not be there. For a field, `null` says the same. */
-const ABSENT = '$absent';
-
-export interface Expectation {
-  readonly origin: Origin;
-  readonly object: KubeObject;
-}
-
-export function expectationsIn(file: string, inputs: readonly Input[]): Expectation[] {
-  if (inputs.length === 0) throw new UsageError(`${file} expects nothing. Fill it from the output of -o yaml.`);
-  return inputs.map((input) => {
-    const at = `${input.origin.file}:${input.origin.line}`;
-    if (input.type !== 'manifest') throw new UsageError(`${at}: --expect takes objects, not events.`);
-    if (/"\$absent":(?!true)/.test(JSON.stringify(input.object))) {
-      throw new UsageError(`${at}: ${ABSENT} can only be true. Remove it to expect something to be there.`);
-    }
-    return input;
-  });
-}
 
 /** Compares the hub's objects with the expected ones, prints the outcome, and says whether all were met. */
 export function checkExpectations(
@@ -37,10 +16,11 @@ export function checkExpectations(
 ): boolean {
   const byId = new Map(objects.map((object) => [objectId(object, object.metadata), object]));
   let unmet = 0;
-  for (const { origin, object } of expectations) {
+  for (const { place, object } of expectations) {
     const fault = faultOf(object, byId.get(objectId(object, object.metadata)));
     if (!fault) continue;
     unmet++;
+    const { origin } = place;
     printer.line();
     printer.line(0, ['bold', `${describe(object)} ${fault.verdict}`], ['dim', `(${origin.file}:${origin.line})`]);
     printer.signed(1, fault.diff ?? []);

@@ -6,6 +6,7 @@ import { describe, refOf, sameKind } from '../kube/objects.js';
 import { inScope } from '../kube/scope.js';
 import type { Kube } from '../kube/types.js';
 import { warn } from '../plan.js';
+import type { Write } from '../runtime/apply.js';
 import type { HubEvent } from '../runtime/events.js';
 import { reconcile, type Run } from '../runtime/reconcile.js';
 import { route } from '../runtime/routing.js';
@@ -27,6 +28,8 @@ export interface LoopOptions {
   readonly functions: readonly HubFunction[];
   /** Run only while the functions have nothing to do. */
   readonly actors?: readonly HubFunction[];
+  /** No other key is run, and a sweep is a run of this one. */
+  readonly onlyKey?: string;
 }
 
 interface Job {
@@ -70,7 +73,9 @@ export class Loop {
     }
   }
 
-  add(fn: HubFunction, key: Job['key']): void {
+  add(fn: HubFunction, wanted: Job['key']): void {
+    const key = this.#options.onlyKey ?? wanted;
+    if (wanted !== key && wanted !== EVERY_KEY) return;
     // A run plans again after its own writes, so it need not hear of them.
     if (fn === this.#running?.fn && key === this.#running.key) return;
     const jobs = this.#queueOf(fn);
@@ -123,6 +128,20 @@ export class Loop {
 
 export function idOf({ fn, key }: Pick<Job, 'fn' | 'key'>): string {
   return `${fn.name} ${key === EVERY_KEY ? WHOLE_SWEEP : key}`;
+}
+
+export function madeIn({ writes }: Act): Write[] {
+  return writes.filter(({ outcome }) => outcome === 'made');
+}
+
+/** Each key's last word, with all the errors that it met on the way. */
+export function lastActs(acts: readonly Act[]): Act[] {
+  const last = new Map<string, Act>();
+  for (const act of acts) {
+    const earlier = last.get(idOf(act))?.errors ?? [];
+    last.set(idOf(act), earlier.length > 0 ? { ...act, errors: [...earlier, ...act.errors] } : act);
+  }
+  return [...last.values()];
 }
 
 function neverSettles(acts: readonly Act[]): Error {

@@ -9,9 +9,9 @@ export type Span = string | readonly [Style, string];
 export const SIGNS = { create: '+', patch: '~', delete: '-' } as const;
 const SIGN_STYLES: Partial<Record<string, Style>> = { '+': 'green', '~': 'yellow', '-': 'red' };
 
-/** A remark, or a function's error. */
+/** A remark, a function's error, or why it cannot run at all. */
 export interface Saying {
-  readonly type: Remark['type'] | 'error';
+  readonly type: Remark['type'] | 'idle' | 'error';
   readonly message: string;
 }
 
@@ -19,6 +19,7 @@ const SAYINGS = {
   wait: ['yellow', 'waits for'],
   warning: ['yellow', 'warns:'],
   note: ['dim', 'notes:'],
+  idle: ['yellow', 'is idle:'],
   error: ['red', 'failed:'],
 } as const;
 
@@ -61,6 +62,16 @@ export function sayingsOf({ remarks, errors }: { remarks: readonly Remark[]; err
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `3 created, 1 deleted`, or nothing if all are zero. */
+export function talliedWrites(
+  totals: Readonly<Record<keyof typeof SIGNS, number>>,
+  words: readonly [string, string, string],
+): string | undefined {
+  const counts = [totals.create, totals.patch, totals.delete];
+  const parts = counts.flatMap((count, i) => (count > 0 ? `${count.toLocaleString('en-US')} ${words[i] ?? ''}` : []));
+  return parts.length > 0 ? parts.join(', ') : undefined;
 }
 
 /** The first few of many names. */

@@ -93,6 +93,7 @@ class Replay {
   async #take(input: Input): Promise<void> {
     const { origin } = input;
     const event = eventOf(input);
+    const recorded = this.#recordings.has(origin.file);
     await this.#moveClock(timeOf(input) ?? this.#now, { sweepFollows: event?.type === 'tick' });
 
     if (input.type === 'recording') this.#recordings.add(origin.file);
@@ -106,7 +107,6 @@ class Replay {
       });
     } else if (event?.type === 'object') {
       const { ref, verb } = event;
-      const recorded = this.#recordings.has(origin.file);
       this.#catchUp(ref);
       const change = verb === 'delete' ? this.#intake.remove(ref) : this.#store(objectIn(input), recorded);
       if (!recorded) this.#loop.deliver(event);
@@ -114,7 +114,11 @@ class Replay {
       await this.#step({ title: `${describe(ref)} ${PAST_TENSE[verb]}${unknown}`, origin, change, routine: recorded });
     } else if (input.type === 'event') {
       this.#loop.deliver(input.event);
-      await this.#step({ title: input.event.type === 'tick' ? 'ping' : input.cloudEvent.type, origin });
+      await this.#step({
+        title: input.event.type === 'tick' ? 'ping' : input.cloudEvent.type,
+        origin,
+        routine: recorded,
+      });
     }
   }
 

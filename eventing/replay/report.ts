@@ -1,13 +1,12 @@
 import type { HubFunction } from '../function.js';
-import { describe } from '../kube/objects.js';
 import { formatDuration, secondsBetween, timestamp } from '../kube/time.js';
 import type { Write } from '../runtime/apply.js';
-import { describeField, fieldChanges } from './details.js';
-import { diffOf, showable } from './diff.js';
-import { type Act, idOf, WHOLE_SWEEP } from './loop.js';
-import { counted, type Printer, type Saying, sayingsOf, SIGNS } from './printer.js';
+import { diffOf } from './diff.js';
+import { type Act, idOf, lastActs, madeIn, WHOLE_SWEEP } from './loop.js';
+import { counted, type Printer, type Saying, sayingsOf, talliedWrites } from './printer.js';
 import { timeless, waitsIn } from './remarks.js';
 import type { Step } from './replay.js';
+import { printDiffs, printWrites } from './writes.js';
 
 export interface ReportOptions {
   /** Shows every write as a diff, and every input too. */
@@ -20,8 +19,6 @@ interface News {
   readonly act: Act;
   readonly saying: Saying;
 }
-
-const MOST_FIELDS = 8;
 
 /** Tells a replay as it goes: each event, what it led to and why, and what is being waited for. */
 export class Report {
@@ -64,15 +61,14 @@ export class Report {
       this.#printer.saying(1, act.fn.name, saying, manyKeys && act.key !== WHOLE_SWEEP ? `(${act.key})` : undefined);
     }
     if (idle) this.#nothingToDo(acts);
-    if (!idle) this.#printer.line();
+    this.#printer.line();
   }
 
   close(): void {
-    const { events, create, patch, delete: deleted, failures } = this.#totals;
+    const { events, failures } = this.#totals;
     const seconds = this.#span ? secondsBetween(this.#span.start, this.#span.end) : 0;
     const span = seconds >= 1 ? ` over ${formatDuration(seconds)}` : '';
-    const writes =
-      create + patch + deleted > 0 ? `${create} created, ${patch} patched, ${deleted} deleted` : 'nothing written';
+    const writes = talliedWrites(this.#totals, ['created', 'patched', 'deleted']) ?? 'nothing written';
     this.#printer.line(
       0,
       ['bold', `${counted(events, 'event')}${span}: ${writes}.`],
@@ -83,8 +79,9 @@ export class Report {
   }
 
   #heading({ time, title, origin }: Step): void {
-    const [day, clock = ''] = timestamp(time).slice(0, -1).split('T');
-    if (day !== this.#day) this.#printer.line(0, ['dim', `${(this.#day = day) ?? ''} (UTC)`]);
+    const [day = '', clock = ''] = timestamp(time).slice(0, -1).split('T');
+    if (day !== this.#day) this.#printer.line(0, ['dim', `${day} (UTC)`]);
+    this.#day = day;
     this.#printer.line(0, ['dim', clock], ['bold', title], origin && ['dim', `(${origin.file}:${origin.line})`]);
   }
 
@@ -98,17 +95,8 @@ export class Report {
     }
     for (const [reason, writes] of byReason) {
       this.#printer.line(1, ['cyan', `${act.fn.name}:`], reason);
-      if (byActor && !this.#options.diff) this.#printer.signed(2, [...new Set(writes.map(headline))]);
-      else for (const write of writes) this.#write(write);
-    }
-  }
-
-  #write(write: Write): void {
-    this.#printer.signed(2, [headline(write)]);
-    if (this.#options.diff) this.#printer.signed(4, diffOf(write));
-    else if (write.change.type === 'patch') {
-      const { before, after } = showable(write);
-      this.#printer.signed(4, fieldChanges(before, after).map(describeField), MOST_FIELDS);
+      if (this.#options.diff) printDiffs(writes, this.#printer);
+      else printWrites(writes, this.#printer, { fields: !byActor });
     }
   }
 
@@ -120,16 +108,12 @@ export class Report {
     for (const { fn, remarks } of woken.filter(({ screened }) => !screened)) {
       for (const note of remarks.filter(({ type }) => type === 'note')) this.#printer.saying(1, fn.name, note);
     }
-    this.#printer.line();
   }
 
   /** Every error, and of each key's remarks those that it ended the step with. Less what has been told before. */
   #newsIn(acts: readonly Act[]): News[] {
-    const lastActs = new Map<string, Act>();
-    for (const act of acts) {
-      lastActs.set(idOf(act), { ...act, errors: [...(lastActs.get(idOf(act))?.errors ?? []), ...act.errors] });
-    }
-    return [...lastActs].flatMap(([id, act]) => {
+    return lastActs(acts).flatMap((act) => {
+      const id = idOf(act);
       const sayings = sayingsOf(act).filter(({ type }) => type !== 'note');
       const byGist = new Map(sayings.map((saying) => [timeless(saying.message), saying]));
       const fresh = [...byGist].filter(([gist]) => !this.#said.get(id)?.has(gist));
@@ -140,12 +124,4 @@ export class Report {
       return fresh.map(([, saying]) => ({ act, saying }));
     });
   }
-}
-
-export function madeIn({ writes }: Act): Write[] {
-  return writes.filter(({ outcome }) => outcome === 'made');
-}
-
-function headline({ change }: Write): string {
-  return `${SIGNS[change.type]} ${describe(change.object)}`;
 }

@@ -79,14 +79,12 @@ const agent = defineFunction({
     // Detaching takes away all of an agent's access but that to its works.
     if (isDeleting(cluster)) return works.map((work) => serve(work, now));
 
-    // An add-on that a file calls unhealthy stays so.
-    const unreported = addons.filter(
-      (addon) => (conditionOf(addon, ADDON_AVAILABLE)?.status ?? 'Unknown') === 'Unknown',
-    );
     return [
       join(cluster, now),
       works.map((work) => serve(work, now)),
-      unreported.map((addon) => setConditions(addon, [ADDON_CONDITION], now, 'reports add-ons available')),
+      addons
+        .filter(isUnreported)
+        .map((addon) => setConditions(addon, [ADDON_CONDITION], now, 'reports add-ons available')),
     ];
   },
 });
@@ -109,6 +107,12 @@ export const AGENTS: Actor = {
 function hasAgent(cluster: ManagedCluster): boolean {
   const accepted = cluster.spec?.hubAcceptsClient === true && conditionOf(cluster, ACCEPTED)?.status === 'True';
   return accepted && cluster.metadata.annotations?.[AGENT_ANNOTATION] !== 'silent';
+}
+
+// An add-on that is still being installed has nothing to report, and one that a file calls unhealthy stays so.
+function isUnreported(addon: ManagedClusterAddOn): boolean {
+  const available = conditionOf(addon, ADDON_AVAILABLE)?.status ?? 'Unknown';
+  return available === 'Unknown' && conditionOf(addon, 'Progressing')?.status !== 'True';
 }
 
 function join(cluster: ManagedCluster, now: Date): Plan {

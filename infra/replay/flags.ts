@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import * as z from 'zod';
+import { isObjectName } from '../../eventing/kube/names.js';
 
 const SECONDS: Partial<Record<string, number>> = { d: 86_400, h: 3600, m: 60, s: 1 };
 const LONGEST_ADVANCE_DAYS = 3650;
@@ -24,4 +25,10 @@ export function parseDuration(text: string): number {
   const seconds = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (SECONDS[unit] ?? 0), 0);
   if (seconds > LONGEST_ADVANCE_DAYS * 86_400) throw new InvalidArgumentError(`Give at most ${LONGEST_ADVANCE_DAYS}d.`);
   return seconds;
+}
+
+export function parseKey(text: string): string {
+  const parts = text.split('/');
+  if (parts.length <= 2 && parts.every(isObjectName)) return text;
+  throw new InvalidArgumentError("Give a cluster's name, or NAMESPACE/NAME for a namespaced object.");
 }

@@ -1,5 +1,6 @@
 import { UsageError } from '../../eventing/errors.js';
-import { checkExpectations, expectationsIn } from '../../eventing/replay/expect.js';
+import { checkExpectations } from '../../eventing/replay/expect.js';
+import { readExpectations } from '../../eventing/replay/expectations.js';
 import type { Input } from '../../eventing/replay/input/types.js';
 import { listText } from '../../eventing/replay/list.js';
 import { replay } from '../../eventing/replay/replay.js';
@@ -44,8 +45,7 @@ export async function replayFiles(
 
   const bringsState = inputs.some(({ type }) => type === 'recording');
   const state = statePaths || bringsState ? await readFiles(statePaths ?? [], kinds, stderr) : SAMPLE_STATE;
-  // Expected objects are trimmed, so they need not be valid ones.
-  const expectations = expect === undefined ? undefined : expectationsIn(expect, await readFiles([expect], [], stderr));
+  const expectations = expect === undefined ? undefined : await readExpectations(expect, kinds);
 
   const actor = flags.agents ? AGENTS : undefined;
   const printer = printerOn(output ? stderr : stdout);

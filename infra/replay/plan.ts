@@ -1,0 +1,81 @@
+import { UsageError } from '../../eventing/errors.js';
+import type { HubFunction } from '../../eventing/function.js';
+import { ifInstalled } from '../../eventing/kube/errors.js';
+import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import { MemoryHub } from '../../eventing/kube/memory-hub.js';
+import { describe, sameKind } from '../../eventing/kube/objects.js';
+import type { Reader } from '../../eventing/kube/types.js';
+import { loadState } from '../../eventing/replay/intake.js';
+import { toJson } from '../../eventing/replay/list.js';
+import { summarise } from '../../eventing/replay/plan/groups.js';
+import { Mirror } from '../../eventing/replay/plan/mirror.js';
+import { functionsOf, preview } from '../../eventing/replay/plan/preview.js';
+import { planData, printPlan, totalsOf } from '../../eventing/replay/plan/report.js';
+import { connect } from '../live.js';
+import type { Setup } from '../settings.js';
+import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
+import { withProgress } from './progress.js';
+
+export interface PlanFlags extends ClusterChoice {
+  readonly state?: readonly string[];
+  readonly key?: string;
+  readonly now?: Date;
+  readonly output?: 'json';
+  readonly exitCode?: boolean;
+}
+
+/** `hubfn plan`. Says whether to exit 0. */
+export async function plan(
+  setup: Setup,
+  files: readonly string[],
+  flags: PlanFlags,
+  { stdout, stderr }: Terminal = process,
+): Promise<boolean> {
+  const { functions } = setup;
+  const { state, key } = flags;
+  requireOneStandardInput([...files, ...(state ?? [])]);
+  const kinds = knownKinds(setup);
+  const proposal = files.length > 0 ? await readFiles(files, kinds, stderr) : undefined;
+  // Taken before the hub is read, so that a long read makes no lease look older than it was.
+  const now = flags.now ?? new Date();
+  const hub = new MemoryHub([], { now: () => now, implyNamespaces: true });
+  if (state) loadState(hub, await readFiles(state, kinds, stderr));
+
+  const client = state ? undefined : await connect(flags, setup.runtime);
+  try {
+    const mirror =
+      client &&
+      new Mirror(
+        hub,
+        client,
+        functions.flatMap(({ access }) => access),
+      );
+    if (mirror && key === undefined) await withProgress(stderr, (report) => mirror.preload(report));
+    const kube = mirror ?? hub;
+    const summary = summarise(await preview({ functions, hub, kube, now, proposal, key }), {
+      notes: key !== undefined,
+    });
+
+    const pending = Object.values(totalsOf(summary)).some((count) => count > 0);
+    if (key !== undefined && !pending && summary.sayings.length === 0) await requireSubject(functions, key, kube);
+    if (flags.output) stdout.write(`${toJson(planData(summary, now))}\n`);
+    else printPlan(summary, printerOn(stdout));
+    return !(pending && flags.exitCode) && summary.sayings.every(({ type }) => type !== 'error');
+  } finally {
+    client?.close();
+  }
+}
+
+// A misspelt key must not pass for a cluster that is in order.
+async function requireSubject(functions: readonly HubFunction[], key: string, kube: Reader): Promise<void> {
+  const subjects = functionsOf(key, functions).flatMap((fn) => {
+    const ref = fn.subject(key);
+    const access = ref && fn.access.find(({ kind, verbs }) => sameKind(kind, ref) && verbs.includes('get'));
+    return access ? [{ ref, ...access }] : [];
+  });
+  for (const { kind, ref, metadataOnly } of subjects) {
+    if (await ifInstalled(kube.get(kind, ref, { metadataOnly }), undefined)) return;
+  }
+  const example = subjects[0] ? `The hub has no ${describe(subjects[0].ref)}. ` : '';
+  throw new UsageError(`No function has anything under the key ${key}. ${example}Check --key and --only.`);
+}
