@@ -51,8 +51,14 @@ export class Printer {
     if (shown.length < lines.length) this.line(depth, ['dim', `… and ${lines.length - shown.length} more`]);
   }
 
-  saying(depth: number, speaker: string, { type, message }: Saying, suffix?: string): void {
-    this.line(depth, ['cyan', speaker], SAYINGS[type], message, suffix && ['dim', suffix]);
+  saying(depth: number, speaker: string, { type, message }: Saying, keys: readonly string[] = []): void {
+    this.line(
+      depth,
+      ['cyan', speaker],
+      SAYINGS[type],
+      message,
+      keys.length > 0 ? ['dim', `(${someOf(keys)})`] : undefined,
+    );
   }
 }
 

@@ -87,6 +87,8 @@ class Replay {
       for (const fn of functions) this.#loop.add(fn, EVERY_KEY);
       await this.#step({ title: advanceSeconds > 0 ? `sweep, ${formatDuration(advanceSeconds)} later` : 'sweep' });
     }
+    const endedWaits = await Promise.all(this.#tickers.map((ticker) => ticker.endedWaits(this.#now)));
+    this.#tell({ title: 'in the end', routine: true }, endedWaits.flat());
     return this.#hub.objects().map((object) => actor?.upkeep(object, this.#now, this.#hub) ?? object);
   }
 

@@ -6,7 +6,7 @@ import { type Act, idOf, lastActs, madeIn, WHOLE_SWEEP } from './loop.js';
 import { counted, type Printer, type Saying, sayingsOf, talliedWrites } from './printer.js';
 import { timeless, waitsIn } from './remarks.js';
 import type { Step } from './replay.js';
-import { printDiffs, printWrites } from './writes.js';
+import { printDiffs, printFields, printWrites } from './writes.js';
 
 export interface ReportOptions {
   /** Shows every write as a diff, and every input too. */
@@ -54,12 +54,14 @@ export class Report {
     }
 
     this.#heading(step);
-    if (this.#options.diff && change?.before) this.#printer.signed(2, diffOf(change));
-    const manyKeys = new Set([...wrote, ...news.map(({ act }) => act)].map(({ key }) => key)).size > 1 || !change;
-    for (const act of wrote) this.#writes(act);
-    for (const { act, saying } of news) {
-      this.#printer.saying(1, act.fn.name, saying, manyKeys && act.key !== WHOLE_SWEEP ? `(${act.key})` : undefined);
+    if (change?.before && change.after) {
+      if (this.#options.diff) this.#printer.signed(4, diffOf(change));
+      else printFields(change, this.#printer);
     }
+    for (const act of wrote) this.#writes(act);
+    // Under the heading of one object's change, a single key goes without saying.
+    const obvious = change && new Set([...wrote, ...news.map(({ act }) => act)].map(({ key }) => key)).size === 1;
+    this.#sayings(news, { withKeys: !obvious });
     if (idle) this.#nothingToDo(acts);
     this.#printer.line();
   }
@@ -98,6 +100,17 @@ export class Report {
       if (this.#options.diff) printDiffs(writes, this.#printer);
       else printWrites(writes, this.#printer, { fields: !byActor });
     }
+  }
+
+  #sayings(news: readonly News[], { withKeys }: { withKeys: boolean }): void {
+    const alike = new Map<string, News & { keys: string[] }>();
+    for (const { act, saying } of news) {
+      const likeness = `${act.fn.name} ${saying.type} ${saying.message}`;
+      const group = alike.get(likeness) ?? { act, saying, keys: [] };
+      alike.set(likeness, group);
+      if (withKeys && act.key !== WHOLE_SWEEP) group.keys.push(act.key);
+    }
+    for (const { act, saying, keys } of alike.values()) this.#printer.saying(1, act.fn.name, saying, keys);
   }
 
   // Here a note is welcome, since it says why. Those of a sweep would be too many.

@@ -3,8 +3,8 @@ import { EVERY_KEY } from '../declaration.js';
 import type { HubFunction } from '../function.js';
 import type { HubChange } from '../kube/memory-hub.js';
 import { refOf } from '../kube/objects.js';
-import type { Reader } from '../kube/types.js';
-import { planKey } from '../runtime/reconcile.js';
+import type { Kube } from '../kube/types.js';
+import { planKey, reconcile } from '../runtime/reconcile.js';
 import { keyFor } from '../runtime/routing.js';
 import { type Act, type Loop, WHOLE_SWEEP } from './loop.js';
 import { Readership } from './readership.js';
@@ -14,7 +14,7 @@ export interface Timeline {
   readonly start: Date;
   readonly end: Date;
   /** The hub as it will look at `time` if nothing else happens. */
-  readonly hubAt: (time: Date) => Reader;
+  readonly hubAt: (time: Date) => Kube;
 }
 
 interface LastRun {
@@ -102,6 +102,17 @@ export class Ticker {
     const acts = await loop.settle();
     const mayAwaitSurvey = ({ fn, remarks }: Act) => fn === this.#fn && fn.survey && waitsIn(remarks).length > 0;
     return acts.some(mayAwaitSurvey) ? [...acts, ...(await sweep())] : acts;
+  }
+
+  /** The keys that wait no longer, though they have not run since: a wait can end with a change that wakes nobody. */
+  async endedWaits(now: Date): Promise<Act[]> {
+    const acts: Act[] = [];
+    for (const [key, { waits }] of this.#lastRuns) {
+      if (waits.length === 0) continue;
+      const run = await reconcile(this.#fn, key, { kube: this.#timeline.hubAt(now), now: () => now, dryRun: true });
+      if (waitsIn(run.remarks).length === 0) acts.push({ fn: this.#fn, key, writes: [], remarks: [], errors: [] });
+    }
+    return acts;
   }
 
   // An alarm is never put off: one that rings early costs a run, and is then set anew.

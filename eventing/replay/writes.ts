@@ -1,3 +1,4 @@
+import type { HubChange } from '../kube/memory-hub.js';
 import { describe } from '../kube/objects.js';
 import type { KubeObject } from '../kube/types.js';
 import type { Write } from '../runtime/apply.js';
@@ -36,8 +37,13 @@ export function printWrites(writes: readonly Write[], printer: Printer, { fields
   }
 }
 
-function detailsOf(write: Write): string[] {
-  const { before, after } = showable(write);
+/** What an input changed in an object that was already there. */
+export function printFields(change: HubChange, printer: Printer): void {
+  printer.signed(4, detailsOf(change), MOST_FIELDS);
+}
+
+function detailsOf(change: HubChange): string[] {
+  const { before, after } = showable(change);
   return describeFields(fieldChanges(before, after));
 }
 

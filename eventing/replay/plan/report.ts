@@ -3,7 +3,7 @@ import { timestamp } from '../../kube/time.js';
 import { redact } from '../../redact.js';
 import { diffOf } from '../diff.js';
 import { counted, type Printer, SIGNS, someOf, talliedWrites } from '../printer.js';
-import type { Cause, Group, Planned, Summary } from './groups.js';
+import { abstracted, type Cause, type Group, type Planned, type Summary } from './groups.js';
 
 const HEADINGS: Readonly<Record<Cause, string>> = {
   edit: 'Your change',
@@ -32,9 +32,7 @@ export function printPlan(summary: Summary, printer: Printer): void {
     if (hasProposal) printer.line(0, ['bold', HEADINGS[cause]]);
     for (const group of changes[cause]) printChange(group, printer, depth, cause !== 'averted');
   }
-  for (const { by, keys, ...saying } of sayings) {
-    printer.saying(0, by, saying, keys.length > 0 ? `(${listed(keys)})` : undefined);
-  }
+  for (const { by, keys, ...saying } of sayings) printer.saying(0, by, saying, keys);
   if (sayings.length > 0) printer.line();
 
   const tally = (...causes: Cause[]) =>
@@ -52,18 +50,15 @@ export function printPlan(summary: Summary, printer: Printer): void {
   );
 }
 
-function printChange(group: Group<Planned>, printer: Printer, depth: number, withDiff: boolean): void {
-  const { by, reason, type, object, keys } = group;
-  if (by !== undefined) printer.line(depth, ['cyan', `${by}:`], reason);
-  const likewise = keys.length > 1 ? `, and the same for ${keys.length - 1} more (${listed(keys)})` : '';
-  printer.signed(depth + 1, [`${SIGNS[type]} ${describe(object)}${likewise}`]);
+function printChange(group: Group<Planned>, printer: Printer, outer: number, withDiff: boolean): void {
+  const { by, reason, type, object, key, keys } = group;
+  if (by !== undefined) printer.line(outer, ['cyan', `${by}:`], reason);
+  const depth = by === undefined ? outer : outer + 1;
+  const many = `${abstracted(describe(object), key)} × ${keys.length.toLocaleString('en-US')} (${someOf(keys)})`;
+  printer.signed(depth, [`${SIGNS[type]} ${keys.length > 1 ? many : describe(object)}`]);
   // A patch is shown in full. A new object may run to hundreds of lines.
-  if (withDiff) printer.signed(depth + 3, diffOf(group), type === 'create' ? MOST_DIFF_LINES : Infinity);
+  if (withDiff) printer.signed(depth + 2, diffOf(group), type === 'create' ? MOST_DIFF_LINES : Infinity);
   printer.line();
-}
-
-function listed(keys: readonly string[]): string {
-  return keys.length > 1 ? `${counted(keys.length, 'key')}: ${someOf(keys)}` : keys.join();
 }
 
 /** The same as data, with every key and no diff cut short. */
