@@ -31,12 +31,15 @@ export interface Survey<Facts = unknown> {
   readonly warnings?: readonly string[];
 }
 
+/** A rule that holds in one namespace, or without one, everywhere. */
+export type Grant = PolicyRule & { readonly namespace?: string };
+
 /** Everything that a function listens to and touches. Sources, Triggers, routing and RBAC all derive from it. */
 export interface Declaration {
   readonly watches: readonly Watch[];
   readonly access: readonly Access[];
   /** Rights that its account needs but its plan never uses, such as those it hands on in a role. */
-  readonly grants: readonly PolicyRule[];
+  readonly grants: readonly Grant[];
   /** What an administrator should know before deploying it. */
   readonly cautions: readonly string[];
 }
