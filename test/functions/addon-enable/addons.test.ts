@@ -1,0 +1,198 @@
+import t from 'tap';
+import { ConfigMap, Namespace, refTo, Secret } from '../../../eventing/index.js';
+import { EVERY_KEY } from '../../../eventing/declaration.js';
+import { route } from '../../../eventing/runtime/routing.js';
+import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
+import { ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
+import addonEnable from '../../../functions/addon-enable/index.js';
+import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';
+import { addon, addonConfig, deleting } from '../../support/fixtures.js';
+import { converge, remarks, run, written } from '../../support/memory.js';
+import { ALL, ALL_ADDONS, HOSTED, hubWith, manager, mirrors } from './support.js';
+
+const NS = 'open-cluster-management-agent-addon';
+const HOST = 'addon.open-cluster-management.io/hosting-cluster-name';
+const existing = (...names) => names.map((name) => addon('east', name));
+const search = ['search-collector'];
+
+t.test('a fresh cluster costs six writes, and five reads a pass', async (t) => {
+  const kube = spyOn(hubWith());
+  const result = await run(addonEnable, 'east', kube);
+  t.strictSame(written(result), [
+    'patch KlusterletAddonConfig east/east',
+    ...ALL_ADDONS.map((name) => `create ManagedClusterAddOn east/${name}`),
+  ]);
+  const pass = [
+    'get KlusterletAddonConfig east/east',
+    'get ManagedCluster east',
+    'list ManagedClusterAddOn east',
+    'list ClusterManagementAddOn',
+    'get Secret east/east-install-config',
+  ];
+  t.strictSame(kube.reads, [...pass, ...pass]);
+});
+
+for (const { name, want, gone, ...parts } of [
+  {
+    name: 'the policy switch stands for two add-ons',
+    config: addonConfig('east', ['policyController']),
+    want: ['config-policy-controller', 'governance-policy-framework'],
+  },
+  {
+    name: 'a switched-off add-on goes, whoever made it',
+    config: addonConfig('east'),
+    others: existing(...ALL_ADDONS),
+    want: [],
+  },
+  {
+    name: 'iam-policy-controller goes even when switched on',
+    config: addonConfig('east', ['iamPolicyController']),
+    others: existing('iam-policy-controller'),
+    want: [],
+  },
+  {
+    name: 'other add-ons are never touched',
+    config: addonConfig('east'),
+    others: existing('custom', 'policy-controller', 'work-manager'),
+    want: ['custom', 'policy-controller', 'work-manager'],
+  },
+  {
+    name: 'what Placements install is neither created nor deleted',
+    config: addonConfig('east', ['applicationManager']),
+    others: [
+      ...existing('iam-policy-controller', ...search),
+      ...['application-manager', 'iam-policy-controller', ...search].map((name) => manager(name, 'Placements')),
+    ],
+    want: ['iam-policy-controller', ...search],
+  },
+  {
+    name: 'a manual install strategy is no obstacle',
+    others: [manager('search-collector', 'Manual')],
+    want: ALL_ADDONS,
+  },
+  {
+    name: 'a pause changes no add-on',
+    config: addonConfig('east', ['applicationManager'], { metadata: PAUSED }),
+    others: existing(...search),
+    want: search,
+  },
+  { name: 'a missing config deletes no add-on', config: null, others: existing(...search), want: search },
+  {
+    name: 'a missing cluster deletes no add-on',
+    gone: true,
+    config: addonConfig('east'),
+    others: existing(...search),
+    want: search,
+  },
+  {
+    name: 'a cluster that is being deleted gains and loses no add-on',
+    metadata: deleting('example.com/other'),
+    config: addonConfig('east', ['applicationManager']),
+    others: existing(...search),
+    want: search,
+  },
+]) {
+  t.test(name, async (t) => {
+    const hub = hubWith(parts);
+    if (gone) hub.drop(refTo(ManagedCluster, { name: 'east' }));
+    await converge(t, addonEnable, 'east', hub);
+    t.strictSame(await namesOf(hub, ManagedClusterAddOn), want);
+  });
+}
+
+t.test('nothing is deleted while the ClusterManagementAddOns cannot be read', async (t) => {
+  const hub = hubWith({ config: addonConfig('east'), others: existing(...search) });
+  const failing = await run(addonEnable, 'east', spyOn(hub, ClusterManagementAddOn));
+  hub.setInstalled(ClusterManagementAddOn, false);
+  const uninstalled = await run(addonEnable, 'east', hub);
+  t.match([failing.errors, uninstalled.errors], [[{ message: 'unreadable' }], [{ name: 'KindMissingError' }]]);
+  t.strictSame(await namesOf(hub, ManagedClusterAddOn), search);
+});
+
+const placesIn = async (hub) =>
+  (await hub.list(ManagedClusterAddOn)).map(({ metadata, spec }) => [
+    spec.installNamespace,
+    metadata.annotations?.[HOST],
+  ]);
+const [atHome, onHost] = [
+  [NS, undefined],
+  ['klusterlet-east', 'host'],
+];
+
+t.test('hostable add-ons are hosted, also when they have values', async (t) => {
+  const hub = hubWith({ metadata: { annotations: { ...HOSTED, ...mirrors(['', 'm.example']) } } });
+  await converge(t, addonEnable, 'east', hub);
+  t.strictSame(await placesIn(hub), [atHome, onHost, onHost, onHost, atHome]);
+});
+
+for (const key of Object.keys(HOSTED)) {
+  t.test(`hosted mode needs ${key}, and converts no add-on later`, async (t) => {
+    const hub = hubWith({ metadata: { annotations: { ...HOSTED, [key]: '' } } });
+    await converge(t, addonEnable, 'east', hub);
+    await hub.patch(ManagedCluster, { name: 'east' }, { metadata: { annotations: HOSTED } });
+    await converge(t, addonEnable, 'east', hub);
+    t.strictSame(await placesIn(hub), Array(5).fill(atHome));
+  });
+}
+
+const ASKS = { 'agent.open-cluster-management.io/create-with-default-klusterletaddonconfig': 'True' };
+const provisioner = (kind) => ({ 'cluster.open-cluster-management.io/provisioner': `east.pool.${kind}/v1` });
+const CLAIMED = provisioner('ClusterClaim.hive.openshift.io');
+
+for (const { name, annotations, metadata, on, extra } of [
+  { name: 'is hosted, before all else', annotations: { ...HOSTED, ...CLAIMED, ...ASKS }, on: ['policyController'] },
+  { name: 'was claimed', annotations: CLAIMED, on: ALL, extra: { clusterLabels: { vendor: 'OpenShift' } } },
+  {
+    name: 'comes from a HypershiftDeployment',
+    annotations: { ...provisioner('HypershiftDeployment.cluster.open-cluster-management.io'), ...ASKS },
+    on: ['certPolicyController', 'policyController'],
+  },
+  { name: 'asks for one', annotations: ASKS, on: ALL },
+  { name: 'is none of these', annotations: provisioner('ClusterDeployment.hive.openshift.io') },
+  {
+    name: 'opts out',
+    annotations: { ...ASKS, 'addon.open-cluster-management.io/disable-automatic-installation': 'true' },
+  },
+  { name: 'is being deleted', annotations: ASKS, metadata: deleting('example.com/other') },
+]) {
+  t.test(`a cluster that ${name} gets ${on ? 'its' : 'no'} default config`, async (t) => {
+    const hub = hubWith({ metadata: { annotations, ...metadata }, config: null });
+    await converge(t, addonEnable, 'east', hub);
+    const switches = [...ALL, 'iamPolicyController'].map((addon) => [addon, { enabled: on?.includes(addon) }]);
+    t.strictSame(
+      (await hub.get(KlusterletAddonConfig, inEast('east')))?.spec,
+      on && {
+        clusterName: 'east',
+        clusterNamespace: 'east',
+        proxyConfig: {},
+        ...Object.fromEntries(switches),
+        ...extra,
+      },
+    );
+  });
+}
+
+t.test('a default config waits for its namespace', async (t) => {
+  const hub = hubWith({ metadata: { annotations: ASKS }, config: null });
+  hub.drop(refTo(Namespace, { name: 'east' }));
+  t.strictSame(remarks(await converge(t, addonEnable, 'east', hub, { online: true }), 'wait'), [
+    'namespace east to be created',
+  ]);
+});
+
+for (const [kind, name, settings, want] of [
+  [ManagedClusterAddOn, inEast('iam-policy-controller'), {}, ['east']],
+  [ManagedClusterAddOn, inEast('work-manager'), {}, []],
+  [KlusterletAddonConfig, inEast('other'), {}, []],
+  [ClusterManagementAddOn, { name: 'search-collector' }, {}, EVERY_KEY],
+  [ClusterManagementAddOn, { name: 'other' }, {}, []],
+  [ConfigMap, { namespace: 'ocm', name: 'images' }, {}, EVERY_KEY],
+  [Secret, inEast('east-install-config'), {}, []],
+  [Secret, inEast('east-install-config'), { watchInstallConfig: true }, ['east']],
+  [Secret, inEast('west-install-config'), { watchInstallConfig: true }, []],
+]) {
+  const event = { type: 'object', verb: 'add', ref: refTo(kind, name) };
+  t.strictSame(route(addonEnable.configure(settings), event), want, `routes ${kind.kind} ${name.name}`);
+}
