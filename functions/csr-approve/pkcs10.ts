@@ -57,7 +57,7 @@ function extraExtension(extension: Extension): string[] {
   }
   if (extension instanceof ExtendedKeyUsageExtension) {
     const others = extension.usages.filter((usage) => usage !== ExtendedKeyUsage.clientAuth);
-    return others.map((usage) => `extended key usage ${usage}`);
+    return others.map((usage) => `extended key usage ${String(usage)}`);
   }
   return [extension.type === SUBJECT_ALT_NAME ? 'subject alternative names' : `extension ${extension.type}`];
 }

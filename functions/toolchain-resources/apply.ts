@@ -1,0 +1,79 @@
+import {
+  andThen,
+  describe,
+  ensure,
+  isDeleting,
+  type KubeObject,
+  type Plan,
+  type Reader,
+  remove,
+  ServiceAccount,
+  urgently,
+  waitFor,
+} from '../../eventing/index.js';
+import { toStages } from '../../eventing/plan.js';
+import { ensureRbac, type RbacObject } from '../_shared/rbac.js';
+import { roleOf, SUPPORTED, type Template } from './kinds.js';
+
+const PROVIDER = { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' };
+
+export interface Instance {
+  readonly side: string;
+  readonly namespace: string;
+  readonly templates: readonly Template[];
+}
+
+/** Marks what this instance may prune. The Go operator sets the provider label too, so that one cannot. */
+export function ownerLabel({ side, namespace }: Instance): Record<string, string> {
+  return { [`hubfn/toolchain-${side}`]: namespace };
+}
+
+export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> {
+  const { templates } = instance;
+  // The declaration narrows these lists to the instance's namespace and label.
+  const owned = (await Promise.all(SUPPORTED.map(({ kind }) => kube.list(kind)))).flat();
+  const unclaimed = new Map(owned.map((object) => [describe(object), object]));
+
+  const steps = await Promise.all(
+    templates.map(async (template) => {
+      const { kind, object } = template;
+      const labelled = unclaimed.get(describe(object));
+      unclaimed.delete(describe(object));
+      return { template, plan: apply(labelled ?? (await kube.get(kind, object.metadata)), object, instance) };
+    }),
+  );
+
+  // The API server judges a binding by its role as that stands. Only such bindings wait, so a failure stops no others.
+  const changing = new Set<Template | undefined>(
+    steps.filter(({ plan }) => toStages(plan).stages.length > 0).map(({ template }) => template),
+  );
+  const mustWait = ({ object }: Template) => changing.has(roleOf(object, templates));
+  return [
+    urgently([...unclaimed.values()].map((object) => remove(object, 'the templates no longer hold it'))),
+    steps.filter(({ template }) => !mustWait(template)).map(({ plan }) => plan),
+    andThen,
+    steps.filter(({ template }) => mustWait(template)).map(({ plan }) => plan),
+  ];
+}
+
+function apply(live: RbacObject | undefined, template: RbacObject, instance: Instance): Plan {
+  const labels = { ...template.metadata.labels, ...PROVIDER, ...ownerLabel(instance) };
+  const wanted = { ...template, metadata: { ...template.metadata, labels } };
+  const reason = live ? 'it differs from its template' : `the ${instance.side} templates hold it`;
+  return [
+    (template.rules ?? template.roleRef)
+      ? ensureRbac(live, wanted, reason)
+      : ensure(live, keepingSecrets(wanted, live), reason),
+    live && isDeleting(live) ? waitFor(`${describe(live)} to go, so that it can be made again`) : undefined,
+  ];
+}
+
+// Token and registry controllers add to an account's lists, and a merge patch would replace them whole.
+function keepingSecrets(wanted: KubeObject, live: KubeObject | undefined): KubeObject {
+  if (wanted.kind !== ServiceAccount.kind || !live) return wanted;
+  const merged = (field: string) => {
+    const [present = [], ours] = [live[field], wanted[field]] as ({ name: string }[] | undefined)[];
+    return ours && [...present, ...ours.filter(({ name }) => !present.some((other) => other.name === name))];
+  };
+  return { ...wanted, secrets: merged('secrets'), imagePullSecrets: merged('imagePullSecrets') };
+}

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { type Document, isNode, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { asError } from '../../eventing/errors.js';
+import { describe, UsageError } from '../../eventing/index.js';
+import { formatPath, valueAt } from '../../eventing/kube/fields.js';
+import type { RbacObject } from '../_shared/rbac.js';
+import type { TemplateFiles } from './folder.js';
+import { SUPPORTED, type Template } from './kinds.js';
+
+const VARIABLE = /\{\{ *\.Namespace *\}\}/g;
+// Stands in for the variable during parsing. Being a plain word, it needs no quotes and never becomes a number.
+const STAND_IN = 'hubfn0namespace0variable';
+
+type Path = readonly PropertyKey[];
+type Located = Template & { readonly where: string };
+
+/** Parses and checks templates, in the lexical order of their files. Throws a UsageError that names file and line. */
+export function loadTemplates(files: TemplateFiles, namespace: string, folder = ''): Template[] {
+  const templates = Object.entries(files)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([name, text]) => loadFile(join(folder, name), text, namespace));
+  if (templates.length === 0) {
+    throw new UsageError(`${folder || 'The templates setting'} holds no object. To run so would prune everything.`);
+  }
+
+  const seen = new Map<string, string>();
+  for (const { object, where } of templates) {
+    const earlier = seen.get(describe(object));
+    if (earlier) throw new UsageError(`${where}: ${describe(object)} is also at ${earlier}. Remove one of them.`);
+    seen.set(describe(object), where);
+  }
+  return templates;
+}
+
+function loadFile(file: string, text: string, namespace: string): Located[] {
+  const source = text.replace(VARIABLE, STAND_IN);
+  const lineCounter = new LineCounter();
+  const documents = parseAllDocuments(source, { lineCounter, prettyErrors: false, version: '1.1' });
+  const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
+
+  const unknown = /\{\{.{0,60}?(\}\}|$)|\{\{/m.exec(source);
+  if (unknown) throw new UsageError(`${at(unknown.index)}: ${unknown[0]} is unknown. Only {{.Namespace}} is replaced.`);
+  const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+  if (fault) throw new UsageError(`${at(fault.pos[0])}: ${fault.message}`);
+
+  return documents.flatMap((document) => {
+    const locate = (path: Path): string => {
+      const node: unknown = document.getIn(path, true);
+      return isNode(node) || path.length === 0 ? at(isNode(node) ? node.range?.[0] : 0) : locate(path.slice(0, -1));
+    };
+    const value = expand(document, namespace, locate([]));
+    return value === null ? [] : [{ ...check(value, namespace, locate), where: locate([]) }];
+  });
+}
+
+function expand(document: Document, namespace: string, where: string): unknown {
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === 'string') node.value = node.value.replaceAll(STAND_IN, namespace);
+    },
+  });
+  try {
+    return document.toJS();
+  } catch (cause) {
+    throw new UsageError(`${where}: ${asError(cause).message}`, { cause });
+  }
+}
+
+function check(value: unknown, namespace: string, locate: (path: Path) => string): Template {
+  const kindName = valueAt(value, ['kind']);
+  const supported = SUPPORTED.find(({ kind }) => kind.kind === kindName);
+  if (!supported) {
+    const found = typeof kindName === 'string' ? `kind ${kindName} is not supported` : 'this document has no kind';
+    const known = SUPPORTED.map(({ kind }) => kind.kind).join(', ');
+    throw new UsageError(`${locate(['kind'])}: ${found}. Templates can hold ${known}.`);
+  }
+
+  const { kind, schema } = supported;
+  const { data, error } = schema.safeParse(value);
+  const [issue] = error?.issues ?? [];
+  if (issue?.code === 'unrecognized_keys') {
+    const path = [...issue.path, ...issue.keys.slice(0, 1)];
+    throw new UsageError(
+      `${locate(path)}: a ${kind.kind} template cannot hold ${formatPath(path)}. Correct or remove it.`,
+    );
+  }
+  if (issue) throw new UsageError(`${locate(issue.path)}: ${formatPath(issue.path)}: ${issue.message}.`);
+
+  const object = data as RbacObject;
+  const { creationTimestamp, namespace: given = namespace, ...metadata } = object.metadata;
+  if (kind.namespaced && given !== namespace) {
+    throw new UsageError(
+      `${locate(['metadata', 'namespace'])}: ${describe(object)} is outside namespace ${namespace}, ` +
+        'where it could never be pruned. Use {{.Namespace}}.',
+    );
+  }
+  return { kind, object: { ...object, metadata: kind.namespaced ? { namespace, ...metadata } : metadata } };
+}
