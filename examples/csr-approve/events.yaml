@@ -1,0 +1,48 @@
+# A new cluster's first request arrives before the cluster does.
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata:
+  name: east-first
+  labels:
+    open-cluster-management.io/cluster-name: east
+spec:
+  signerName: kubernetes.io/kube-apiserver-client
+  usages: [digital signature, key encipherment, client auth]
+  username: system:serviceaccount:open-cluster-management:agent-registration-bootstrap
+  groups: ['system:serviceaccounts']
+  request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlJQkd6Q0J3UUlCQURCZk1Td3dLZ1lEVlFRS0RDTnplWE4wWlcwNmIzQmxiaTFqYkhWemRHVnlMVzFoYm1GbgpaVzFsYm5RNlpXRnpkREV2TUMwR0ExVUVBd3dtYzNsemRHVnRPbTl3Wlc0dFkyeDFjM1JsY2kxdFlXNWhaMlZ0ClpXNTBPbVZoYzNRNllURXdXVEFUQmdjcWhrak9QUUlCQmdncWhrak9QUU1CQndOQ0FBU0MrQ0tnYUJMYlhGNW8KN01UanNxS2h1MVJWdnIwRUgvTkQ1RXBNSmZkRXJCUi9Wd1hXZHJBSjdSTHlpSEdsanBaSkE2YnRqTk01bSttbwp2bGVlUkxNSG9BQXdDZ1lJS29aSXpqMEVBd0lEU1FBd1JnSWhBTFFWclZKSkR3NDliYUZBZWN0UEtYWXhuaTNyCmh6MnZGTVRrNktpckVuUXhBaUVBK2Z4Wjk5azFnNk1JeUp5WWkrT3kwZVgrRWEzaWI1QzgrZ2lTZ00rMW1iUT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==
+---
+apiVersion: cluster.open-cluster-management.io/v1
+kind: ManagedCluster
+metadata:
+  name: east
+spec:
+  hubAcceptsClient: true
+---
+# Its agent renews the certificate.
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata:
+  name: east-renewal
+  labels:
+    open-cluster-management.io/cluster-name: east
+spec:
+  signerName: kubernetes.io/kube-apiserver-client
+  usages: [digital signature, key encipherment, client auth]
+  username: system:open-cluster-management:east:a1
+  groups: ['system:open-cluster-management:east']
+  request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlJQkd6Q0J3UUlCQURCZk1Td3dLZ1lEVlFRS0RDTnplWE4wWlcwNmIzQmxiaTFqYkhWemRHVnlMVzFoYm1GbgpaVzFsYm5RNlpXRnpkREV2TUMwR0ExVUVBd3dtYzNsemRHVnRPbTl3Wlc0dFkyeDFjM1JsY2kxdFlXNWhaMlZ0ClpXNTBPbVZoYzNRNllURXdXVEFUQmdjcWhrak9QUUlCQmdncWhrak9QUU1CQndOQ0FBUm1BMGZnK1lkTjdXa0YKSmUrc3lNT1Y0cTV5OThBMzdSK2E2ODVFZEw5MDFtWThpTklaNnFmVFZUTzV6N3pBeUJTTmVpSkNMaFlHdW1NQwpYWlY3UW5DVW9BQXdDZ1lJS29aSXpqMEVBd0lEU1FBd1JnSWhBTkkwOUdFTkFnUHJUb0Y1OEoxeDJ0eWozU0x4ClBYaTN0bmNHL0hWam1sT1pBaUVBcWxiUGVBa21rbkE4eEI1US96Mk5tUEZrK3ZmTHZnY0dZaFBTSUZrSkN5ST0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==
+---
+# This renewal's subject asks for a second group.
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata:
+  name: east-greedy
+  labels:
+    open-cluster-management.io/cluster-name: east
+spec:
+  signerName: kubernetes.io/kube-apiserver-client
+  usages: [digital signature, key encipherment, client auth]
+  username: system:open-cluster-management:east:a1
+  groups: ['system:open-cluster-management:east']
+  request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlJQktqQ0IwZ0lCQURCd01Td3dLZ1lEVlFRS0RDTnplWE4wWlcwNmIzQmxiaTFqYkhWemRHVnlMVzFoYm1GbgpaVzFsYm5RNlpXRnpkREVQTUEwR0ExVUVDZ3dHWVdSdGFXNXpNUzh3TFFZRFZRUUREQ1p6ZVhOMFpXMDZiM0JsCmJpMWpiSFZ6ZEdWeUxXMWhibUZuWlcxbGJuUTZaV0Z6ZERwaE1UQlpNQk1HQnlxR1NNNDlBZ0VHQ0NxR1NNNDkKQXdFSEEwSUFCQTc1MHlxOTkrZ2FrbWhIVjhXV2ZjNElneFc3YmcwZzZIOEdxSFVYR1VrYlBad3UwRzBBNEtRQwo4NnNlN1B3UkVIU0VjTVZaTEYrbUo4cWJ1K0k1d0VlZ0FEQUtCZ2dxaGtqT1BRUURBZ05IQURCRUFpQnUwWDAvCkRGNWhBVzJWK01IVjVNOVB3a3N5YndUY2wvTFU0UWRLbXpMUm53SWdjL2dyaE40ekxBOXBidG5SUklUMC9Gcm8KaU9ScGh3Sjlmb2cwYkwyai9xND0KLS0tLS1FTkQgQ0VSVElGSUNBVEUgUkVRVUVTVC0tLS0tCg==

@@ -1,0 +1,3 @@
+csr-approve:
+  bootstrapUsers:
+    - system:serviceaccount:open-cluster-management:agent-registration-bootstrap

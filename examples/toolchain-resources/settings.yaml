@@ -1,0 +1,3 @@
+toolchain-resources:
+  side: member
+  namespace: toolchain-member
