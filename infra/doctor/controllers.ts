@@ -1,4 +1,5 @@
 import type { AccessVerb } from '../../eventing/declaration.js';
+import type { HubFunction } from '../../eventing/function.js';
 import { ClusterRole, ServiceAccount } from '../../eventing/kube/kinds.js';
 import type { LabelSelector } from '../../eventing/kube/scope.js';
 import type { Kind } from '../../eventing/kube/types.js';
@@ -10,39 +11,59 @@ import { Klusterlet } from '../../functions/_shared/klusterlet.js';
 export interface Controller {
   readonly name: string;
   readonly deployments: readonly string[];
-  /** A function that declares any of these writes does some of its job. */
-  readonly jobs: readonly (readonly [kind: string, verb: AccessVerb])[];
+  /** Whether a function does some of its job, judged by the writes that the function declares. */
+  readonly overlaps: (fn: HubFunction) => boolean;
+  /** Where they overlap they write the same values, so both may run. */
+  readonly agrees?: boolean;
   /** Objects on which it leaves its field manager. That shows it even where it runs in another cluster. */
   readonly traces: { readonly kind: Kind; readonly labels?: LabelSelector; readonly managers: readonly string[] };
 }
 
+function writes({ access }: HubFunction, kind: string, verb: AccessVerb): boolean {
+  return access.some((entry) => entry.kind.kind === kind && entry.verbs.includes(verb));
+}
+
+function writesOnly({ access }: HubFunction, kind: string, verb: AccessVerb): boolean {
+  return access.every((entry) =>
+    entry.verbs.every((other) => other === 'get' || other === 'list' || (other === verb && entry.kind.kind === kind)),
+  );
+}
+
+const registration = {
+  deployments: ['cluster-manager-registration-controller'],
+  // Not on ManagedClusters, where the agent writes under the same name.
+  traces: { kind: ClusterRole, labels: { [CLUSTER_NAME_LABEL]: true }, managers: ['registration'] },
+} as const;
+
 export const CONTROLLERS: readonly Controller[] = [
   {
+    ...registration,
     name: "OCM's registration controller",
-    deployments: ['cluster-manager-registration-controller'],
-    jobs: [
-      ['ManagedCluster', 'patch/status'],
-      ['CertificateSigningRequest', 'patch/approval'],
-    ],
-    // Not on ManagedClusters, where the agent writes under the same name.
-    traces: { kind: ClusterRole, labels: { [CLUSTER_NAME_LABEL]: true }, managers: ['registration'] },
+    overlaps: (fn) =>
+      writes(fn, 'ManagedCluster', 'patch/status') || writes(fn, 'CertificateSigningRequest', 'patch/approval'),
+  },
+  {
+    ...registration,
+    name: "OCM's add-on health labeller",
+    overlaps: (fn) => writes(fn, 'ManagedCluster', 'patch') && writesOnly(fn, 'ManagedCluster', 'patch'),
+    agrees: true,
   },
   {
     name: 'klusterlet-addon-controller',
     deployments: ['klusterlet-addon-controller', 'klusterlet-addon-controller-v2'],
-    jobs: [['ManagedClusterAddOn', 'create']],
+    overlaps: (fn) => writes(fn, 'ManagedClusterAddOn', 'create'),
     traces: { kind: ManagedClusterAddOn, managers: ['klusterlet-addon-controller'] },
   },
   {
     name: "OCM's klusterlet operator",
     deployments: ['klusterlet'],
-    jobs: [['Klusterlet', 'patch/status']],
+    overlaps: (fn) => writes(fn, 'Klusterlet', 'patch/status'),
     traces: { kind: Klusterlet, managers: ['registration-operator'] },
   },
   {
     name: 'the toolchain operator',
     deployments: ['host-operator-controller-manager', 'member-operator-controller-manager'],
-    jobs: [['ServiceAccount', 'create']],
+    overlaps: (fn) => writes(fn, 'ServiceAccount', 'create'),
     traces: {
       kind: ServiceAccount,
       labels: { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' },

@@ -20,21 +20,17 @@ export const Deployment = defineKind({
 
 const SAMPLE_SIZE = 100;
 
-/** Whether a Go controller already does the job of one of these functions. */
+/** Whether a Go controller overlaps with one of these functions. */
 export function checkRivals(
   client: LiveClient,
   functions: readonly HubFunction[],
   installation: Installation | undefined,
 ): Promise<Finding[]>[] {
   return CONTROLLERS.flatMap((controller) => {
-    const overlapping = functions.filter((fn) => sharesJob(fn, controller));
+    const overlapping = functions.filter(controller.overlaps);
     if (overlapping.length === 0) return [];
     return attempt(`whether ${controller.name} runs`, () => checkRival(client, controller, overlapping, installation));
   });
-}
-
-export function sharesJob({ access }: HubFunction, { jobs }: Controller): boolean {
-  return jobs.some(([kind, verb]) => access.some((entry) => entry.kind.kind === kind && entry.verbs.includes(verb)));
 }
 
 async function checkRival(
@@ -43,27 +39,28 @@ async function checkRival(
   functions: readonly HubFunction[],
   installation: Installation | undefined,
 ): Promise<Finding> {
-  const { name } = controller;
+  const { name, agrees } = controller;
   const namesOf = (some: readonly HubFunction[]) => some.map((fn) => fn.name).join();
   const unguarded = functions.filter((fn) => !installation?.deployed(fn)?.dryRun);
   if (unguarded.length === 0) return ok(`${namesOf(functions)}: a dry run is safe beside ${name}`);
-  const advice = `Deploy with --dry-run ${namesOf(functions)} until it is stopped.`;
+  const dryRun = `--dry-run ${namesOf(functions)}`;
+ const advice = agrees ? `They agree, so both may run. To only compare them, deploy with ${dryRun}.` : `Deploy with ${dryRun} until it is stopped.`;
 
-  let unreadable: unknown;
-  const lists = controller.deployments.map((deployment) => client.list(Deployment, { name: deployment }));
-  const deployments = (await Promise.all(lists).catch((error: unknown) => ((unreadable = error), []))).flat();
+  const lists = await Promise.allSettled(controller.deployments.map((one) => client.list(Deployment, { name: one })));
+  const deployments = lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
+  const unreadable = lists.find((list) => list.status === 'rejected');
   const running = deployments.find(({ spec }) => spec.replicas !== 0);
   if (running) {
     const writing = unguarded.filter((fn) => installation?.deployed(fn));
     const runs = `${name} runs as ${describe(running)}`;
-    if (writing.length > 0) return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
-    return warn(`${runs}, and already does the job of ${namesOf(unguarded)}`, advice);
+    if (writing.length > 0 && !agrees) return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
+    return warn(`${runs}, and overlaps with ${namesOf(unguarded)}`, advice);
   }
   if (deployments.length > 0) return ok(`${name} is scaled to zero`);
 
   const trace = await latestTrace(client, controller);
-  if (trace) return warn(`${name} may be running: ${trace}`, `If it is: ${advice}`);
-  return unreadable ? unknown(`whether ${name} runs`, unreadable) : ok(`no sign of ${name}`);
+  if (trace) return warn(`${name} may be running: ${trace}`, `Find out whether it still does. ${advice}`);
+  return unreadable ? unknown(`whether ${name} runs`, unreadable.reason) : ok(`no sign of ${name}`);
 }
 
 async function latestTrace(client: LiveClient, { traces }: Controller): Promise<string | undefined> {
