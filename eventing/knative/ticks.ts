@@ -29,7 +29,9 @@ export function tickSourceOf(name: string, namespace: string): string {
 export function scheduleOf({ name, tickSeconds }: Ticked): string {
   const phase = parseInt(fingerprint(name), 16);
   const fields = CRON_UNITS.map(({ seconds, count }) => {
-    const step = Math.min(Math.floor(tickSeconds / seconds), count);
+    let step = Math.min(Math.floor(tickSeconds / seconds), count);
+    // Cron starts afresh each minute, hour and day, so any other step would leave a longer gap there.
+    while (step > 1 && count % step !== 0) step--;
     if (step <= 1) return '*';
     const first = Math.floor(phase / seconds) % step;
     return step === count ? String(first) : `${first}-${count - 1}/${step}`;

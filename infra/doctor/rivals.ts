@@ -44,7 +44,9 @@ async function checkRival(
   const unguarded = functions.filter((fn) => !installation?.deployed(fn)?.dryRun);
   if (unguarded.length === 0) return ok(`${namesOf(functions)}: a dry run is safe beside ${name}`);
   const dryRun = `--dry-run ${namesOf(functions)}`;
- const advice = agrees ? `They agree, so both may run. To only compare them, deploy with ${dryRun}.` : `Deploy with ${dryRun} until it is stopped.`;
+  const advice = agrees
+    ? `They agree, so both may run. To only compare them, deploy with ${dryRun}.`
+    : `Deploy with ${dryRun} until it is stopped.`;
 
   const lists = await Promise.allSettled(controller.deployments.map((one) => client.list(Deployment, { name: one })));
   const deployments = lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
@@ -53,7 +55,8 @@ async function checkRival(
   if (running) {
     const writing = unguarded.filter((fn) => installation?.deployed(fn));
     const runs = `${name} runs as ${describe(running)}`;
-    if (writing.length > 0 && !agrees) return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
+    if (writing.length > 0 && !agrees)
+      return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
     return warn(`${runs}, and overlaps with ${namesOf(unguarded)}`, advice);
   }
   if (deployments.length > 0) return ok(`${name} is scaled to zero`);

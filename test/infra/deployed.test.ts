@@ -1,15 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import t from 'tap';
-import {
-  ClusterRole,
-  conditionOf,
-  isDeleting,
-  KubeEvent,
-  Lease,
-  RoleBinding,
-  Secret,
-} from '../../eventing/index.js';
+import { ClusterRole, conditionOf, isDeleting, KubeEvent, Lease, RoleBinding, Secret } from '../../eventing/index.js';
 import { KlusterletAddonConfig } from '../../functions/_shared/addon-config.js';
 import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
 import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, JOINED, ManagedCluster } from '../../functions/_shared/cluster.js';
@@ -31,7 +23,10 @@ const AGENT_FINALIZER = 'cluster.open-cluster-management.io/applied-manifest-wor
 
 t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB, async (t) => {
   const kinds = kindsOf(...setupOf(DEFAULT_NAMES).functions);
-  const hub = await realHub(t, kinds.filter((kind) => kind !== HostedCluster));
+  const hub = await realHub(
+    t,
+    kinds.filter((kind) => kind !== HostedCluster),
+  );
   const { kube } = hub;
   await hub.add(SAMPLE_IMAGE_MANIFEST);
 
@@ -45,7 +40,10 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
 
   await t.test('the watcher begins by asking each function for a sweep', async (t) => {
     await eventually('the first sweeps', () => first.every(sweepsOf));
-    t.strictSame(router.deliveries.map(({ status }) => status), first.map(() => 204));
+    t.strictSame(
+      router.deliveries.map(({ status }) => status),
+      first.map(() => 204),
+    );
   });
 
   // No tick is sent from here on unless a step says so: the events alone must do the work.
@@ -59,7 +57,10 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
 
     const line = await services['hub-accept'].logged(/^create Namespace east/);
     t.match(line, { level: 'info', function: 'hub-accept', key: 'east', reason: /\w/, time: /Z$/ });
-    t.match(router.received.find(({ id }) => id === line.eventId), { kind: 'ManagedCluster', name: 'east' });
+    t.match(
+      router.received.find(({ id }) => id === line.eventId),
+      { kind: 'ManagedCluster', name: 'east' },
+    );
   });
 
   await t.test('its agent joins, and its add-ons are rendered and labelled', async (t) => {
@@ -96,20 +97,26 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
     t.match(await metricsOf('cluster-lease'), /^hubfn_clusters\{state="unknown"\} 1$/m);
   });
 
-  await t.test('a function deployed later is served by the same watcher, and swept once its CRD is there', async (t) => {
-    await add(['--only', 'hosted-kubeconfig']);
-    await eventually('its first sweep', () => sweepsOf('hosted-kubeconfig'));
-    const before = sweepsOf('hosted-kubeconfig');
-    await installCrds(kube, [HostedCluster]);
-    await hub.add(secret('klusterlet-hc1'), secret('klusterlet-hc1', 'unrelated'), hosted('hc1'));
-    await eventually('a sweep for the gap', () => sweepsOf('hosted-kubeconfig') > before);
+  await t.test(
+    'a function deployed later is served by the same watcher, and swept once its CRD is there',
+    async (t) => {
+      await add(['--only', 'hosted-kubeconfig']);
+      await eventually('its first sweep', () => sweepsOf('hosted-kubeconfig'));
+      const before = sweepsOf('hosted-kubeconfig');
+      await installCrds(kube, [HostedCluster]);
+      await hub.add(secret('klusterlet-hc1'), secret('klusterlet-hc1', 'unrelated'), hosted('hc1'));
+      await eventually('a sweep for the gap', () => sweepsOf('hosted-kubeconfig') > before);
 
-    await kube.delete(Secret, secret('klusterlet-hc1', 'unrelated').metadata);
-    await kube.delete(Secret, secret('klusterlet-hc1').metadata);
-    const annotation = async () => (await kube.list(HostedCluster))[0].metadata.annotations?.[WAKE_ANNOTATION];
-    await eventually('the annotation', annotation);
-    t.match(router.received.filter(({ kind }) => kind === 'Secret'), { length: 1, 0: { name: 'external-managed-kubeconfig' } });
-  });
+      await kube.delete(Secret, secret('klusterlet-hc1', 'unrelated').metadata);
+      await kube.delete(Secret, secret('klusterlet-hc1').metadata);
+      const annotation = async () => (await kube.list(HostedCluster))[0].metadata.annotations?.[WAKE_ANNOTATION];
+      await eventually('the annotation', annotation);
+      t.match(
+        router.received.filter(({ kind }) => kind === 'Secret'),
+        { length: 1, 0: { name: 'external-managed-kubeconfig' } },
+      );
+    },
+  );
 
   await t.test('a failure and a denial are recorded as Events', async (t) => {
     await hub.add(cluster('west'));
@@ -130,13 +137,19 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
       return !present;
     });
     const left = async () => {
-      const contents = [ManifestWork, ManagedClusterAddOn, KlusterletAddonConfig].map((kind) => kube.list(kind, inEast));
+      const contents = [ManifestWork, ManagedClusterAddOn, KlusterletAddonConfig].map((kind) =>
+        kube.list(kind, inEast),
+      );
       return (await Promise.all(contents)).flat();
     };
     await eventually('its namespace to be cleared', async () => (await left()).length === 0);
     t.equal(await kube.get(ClusterRole, { name: 'open-cluster-management:managedcluster:east' }), undefined);
     const bindings = await kube.list(RoleBinding, inEast);
-    t.strictSame(bindings.filter(({ metadata }) => metadata.finalizers), [], 'no finalizer is left behind');
+    t.strictSame(
+      bindings.filter(({ metadata }) => metadata.finalizers),
+      [],
+      'no finalizer is left behind',
+    );
   });
 
   await t.test('every process kept within its own rights, and every event was answered', async (t) => {
@@ -144,8 +157,14 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
     const ours = hub.server.requests().filter(({ user }) => user.username.startsWith('system:serviceaccount:hubfn:'));
     const accounts = new Set(ours.map(({ user }) => user.username.split(':').at(-1)));
     t.strictSame([...accounts].sort(), [...DEFAULT_NAMES, 'watcher'].sort());
-    t.strictSame(ours.filter(({ responseStatus }) => responseStatus?.code === 403).map(({ requestURI }) => requestURI), []);
-    t.strictSame(router.deliveries.filter(({ status }) => status !== 204), []);
+    t.strictSame(
+      ours.filter(({ responseStatus }) => responseStatus?.code === 403).map(({ requestURI }) => requestURI),
+      [],
+    );
+    t.strictSame(
+      router.deliveries.filter(({ status }) => status !== 204),
+      [],
+    );
     t.notOk(router.received.some(({ kind }) => kind === 'Lease'));
   });
 
@@ -188,7 +207,10 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
 
     t.equal((await ended).status, 0);
     t.strictSame(names.sort(), ['late-1 h1', 'late-1 h1', 'late-2 h1', 'late-2 h1']);
-    t.strictSame(plain.logs().filter(({ level }) => level === 'warn'), []);
+    t.strictSame(
+      plain.logs().filter(({ level }) => level === 'warn'),
+      [],
+    );
   });
 
   await t.test('a sweep mends what happened while no watcher ran', async (t) => {

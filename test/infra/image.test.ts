@@ -9,12 +9,17 @@ import { ALL_NAMES, setupOf } from '../support/catalogue.js';
 import { named, ofKind } from '../support/deployed.js';
 import { ROOT, scratchFile, start } from '../support/processes.js';
 
-const linesOf = (file) => readFileSync(join(ROOT, file), 'utf8').split('\n').filter((line) => /^[^#]/.test(line));
+const linesOf = (file) =>
+  readFileSync(join(ROOT, file), 'utf8')
+    .split('\n')
+    .filter((line) => /^[^#]/.test(line));
 
 function copy(from, sources, to) {
   for (const source of sources) {
     const [folder, pattern] = [join(from, dirname(source)), basename(source)];
-    const names = pattern.startsWith('*') ? readdirSync(folder).filter((name) => name.endsWith(pattern.slice(1))) : [pattern];
+    const names = pattern.startsWith('*')
+      ? readdirSync(folder).filter((name) => name.endsWith(pattern.slice(1)))
+      : [pattern];
     for (const name of names) cpSync(join(folder, name), to.endsWith('/') ? join(to, name) : to, { recursive: true });
   }
 }
@@ -77,7 +82,9 @@ async function servesAndStops(t, program, paths) {
   t.equal((await program.stop()).status, 0);
 }
 
-const objects = objectsIn(renderManifests(setupOf(ALL_NAMES), { image: 'hubfn', namespace: 'hubfn', source: 'watcher' }));
+const objects = objectsIn(
+  renderManifests(setupOf(ALL_NAMES), { image: 'hubfn', namespace: 'hubfn', source: 'watcher' }),
+);
 
 t.test('the image holds the bundles alone, runs as a numbered user, and listens beyond loopback', async (t) => {
   t.strictSame(built, ['app', ...['hubfn', ...ALL_NAMES].map((name) => `app/${name}.mjs`)].sort());

@@ -10,15 +10,28 @@ t.test('the tarball works outside the checkout, with nothing installed', async (
   const input = scratchFile(t, 'east.json', cluster('east'));
   const folder = dirname(input);
   const run = (program, args, cwd = folder) =>
-    execFileSync(program, args, { cwd, env: { PATH: process.env.PATH, HOME: folder }, encoding: 'utf8', stdio: 'pipe' });
+    execFileSync(program, args, {
+      cwd,
+      env: { PATH: process.env.PATH, HOME: folder },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
 
   // Some versions of npm run `prepare` even under --ignore-scripts, and that would rebuild dist/ under other tests.
   // So a copy is packed, without its scripts.
   const source = join(folder, 'source');
   const { scripts, ...manifest } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  for (const path of [...manifest.files, '.gitignore']) cpSync(join(ROOT, path), join(source, path), { recursive: true });
+  for (const path of [...manifest.files, '.gitignore'])
+    cpSync(join(ROOT, path), join(source, path), { recursive: true });
   writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
-  const tarball = run('npm', ['pack', '--ignore-scripts', '--offline', '--silent', '--no-update-notifier', source]).trim();
+  const tarball = run('npm', [
+    'pack',
+    '--ignore-scripts',
+    '--offline',
+    '--silent',
+    '--no-update-notifier',
+    source,
+  ]).trim();
   run('tar', ['-xzf', tarball]);
 
   const bin = join(folder, 'package', manifest.bin.hubfn);

@@ -62,7 +62,9 @@ export async function startRouter(triggers, urlOf) {
     const attributes = attributesOf(headers);
     received.push({ headers, body: String(body), ...attributes });
     const own = Object.fromEntries(Object.entries(headers).filter(([name]) => /^ce-|^content-type$/.test(name)));
-    const statuses = Promise.all(triggers.filter((one) => takes(one, attributes)).map((one) => deliver(one, own, body)));
+    const statuses = Promise.all(
+      triggers.filter((one) => takes(one, attributes)).map((one) => deliver(one, own, body)),
+    );
     inFlight.add(statuses);
     return statuses.finally(() => inFlight.delete(statuses));
   }

@@ -129,7 +129,11 @@ t.test('behind a slow sink, events collapse, their number is bounded, and other 
   open();
   await drain();
   const secrets = requests.filter(({ kind }) => kind === 'Secret');
-  t.strictSame(secrets.map(({ id }) => id), ['1', '4', '5'], 'the one in flight, the latest update, and the deletion');
+  t.strictSame(
+    secrets.map(({ id }) => id),
+    ['1', '4', '5'],
+    'the one in flight, the latest update, and the deletion',
+  );
   t.match(logs, [{ msg: 'events dropped: too many were waiting', kind: 'Secret', dropped: 2 }]);
   t.strictSame(sweeps(), ['/apis/v1/namespaces/hubfn/pingsources/secretive']);
 });
@@ -146,7 +150,10 @@ t.test('a subscription survives its ConfigMap, and a spoilt one stops no other',
   const hub = memoryHub([{ ...spoilt, data: { 'watches.json': '[{"kind":{}}]' } }, good]);
   const complaints = [];
   const read = await readSubscriptions(hub, 'hubfn', (message) => complaints.push(message));
-  t.strictSame(read.map((subscription) => subscriptionConfigMap(subscription, 'hubfn')), [good]);
+  t.strictSame(
+    read.map((subscription) => subscriptionConfigMap(subscription, 'hubfn')),
+    [good],
+  );
   t.strictSame(read[0].watches[0].scope, subscriptions[1].watches[0].scope);
   t.match(complaints, [/^ConfigMap hubfn\/secretive-watches is ignored: watches.json: \[0\].kind.apiVersion/]);
 });
@@ -160,5 +167,7 @@ const mistakes = [
   ['two ways to choose', ['--deployed', '--only', 'hub-accept'], { K_SINK }, /Give one of them/],
 ];
 for (const [name, args, env, stderr] of mistakes) {
-  t.test(`hubfn watch refuses ${name}`, async (t) => t.match(await hubfn(['watch', ...args], { env }), { status: 2, stderr }));
+  t.test(`hubfn watch refuses ${name}`, async (t) =>
+    t.match(await hubfn(['watch', ...args], { env }), { status: 2, stderr }),
+  );
 }

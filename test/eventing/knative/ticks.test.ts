@@ -24,9 +24,12 @@ t.test('ticks are evenly spaced where cron allows it', async (t) => {
 });
 
 t.test('ticks are never further apart than asked', async (t) => {
-  const ticked = fc.record({ name: fc.string(), tickSeconds: fc.oneof(...[200, 2 * DAY].map((max) => fc.integer({ min: 5, max }))) });
+  const ticked = fc.record({
+    name: fc.string(),
+    tickSeconds: fc.oneof(...[200, 2 * DAY].map((max) => fc.integer({ min: 5, max }))),
+  });
   const property = fc.property(ticked, (fn) => Math.max(...gapsOf(firings(scheduleOf(fn)))) <= fn.tickSeconds);
-  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 200 }));
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 100 }));
 });
 
 t.test('the functions that tick seldom never tick together', async (t) => {

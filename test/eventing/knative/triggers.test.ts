@@ -30,7 +30,10 @@ t.test('an event reaches exactly the functions that declare its kind, scope and 
     return takers(toCloudEvent(event, kind, 'https://hub')).join() !== wanted.join();
   });
   t.ok(events.length > 100);
-  t.strictSame(wrong.map(({ event }) => event), []);
+  t.strictSame(
+    wrong.map(({ event }) => event),
+    [],
+  );
 });
 
 t.test('a tick reaches its own function alone', async (t) => {

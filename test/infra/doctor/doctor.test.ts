@@ -53,7 +53,10 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
     const { status, text } = await doctor();
     t.equal(status, 1);
     t.match(text, /^fail: Knative Serving is not installed.* -> Install Knative Serving/m);
-    t.match(text, /^fail: hosted-kubeconfig needs HostedCluster.* -> Install hostedclusters.* leave hosted-kubeconfig out/m);
+    t.match(
+      text,
+      /^fail: hosted-kubeconfig needs HostedCluster.* -> Install hostedclusters.* leave hosted-kubeconfig out/m,
+    );
     t.match(text, /^warn: not deployed in hubfn.* -> Run: hubfn manifests/m);
     t.match(text, /^ok: no sign of OCM's registration controller/m);
   });
@@ -75,7 +78,8 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
   });
 
   const objects = await deploy(['--only', 'hub-accept,cluster-lease']);
-  const sourceOf = (kind) => ofKind(objects, 'ApiServerSource').find(({ spec }) => spec.resources[0].kind === kind).metadata;
+  const sourceOf = (kind) =>
+    ofKind(objects, 'ApiServerSource').find(({ spec }) => spec.resources[0].kind === kind).metadata;
 
   await t.test('a healthy deployment passes, though an optional kind is missing', async (t) => {
     await report(ApiServerSource, sourceOf('ManifestWork').name, condition('Ready', 'False'));
@@ -86,13 +90,27 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
     t.match(text, /^ok: cluster-lease: its Service, Triggers and tick are ready/m);
     t.match(text, /^warn: ApiServerSource manifestworks-\w+ restarts until ManifestWork is installed/m);
     t.notMatch(text, /addon-render/, 'only what is deployed is examined');
-    t.strictSame(hub.server.requests().filter(({ verb, requestURI }) => !/^(get|list)$/.test(verb) && !/reviews$/.test(requestURI)), [], 'it only reads');
+    t.strictSame(
+      hub.server
+        .requests()
+        .filter(({ verb, requestURI }) => !/^(get|list)$/.test(verb) && !/reviews$/.test(requestURI)),
+      [],
+      'it only reads',
+    );
   });
 
   await t.test('each broken part is named', async (t) => {
-    await report(Service, 'hub-accept', { ...condition('Ready', 'False', 'RevisionMissing'), message: 'no\n\x1b[2Jimage' });
+    await report(Service, 'hub-accept', {
+      ...condition('Ready', 'False', 'RevisionMissing'),
+      message: 'no\n\x1b[2Jimage',
+    });
     await kube.delete(Trigger, { namespace: 'hubfn', name: 'cluster-lease-ticks' });
-    await kube.patch(Trigger, { namespace: 'hubfn', name: 'hub-accept-ticks' }, { status: null }, { subresource: 'status' });
+    await kube.patch(
+      Trigger,
+      { namespace: 'hubfn', name: 'hub-accept-ticks' },
+      { status: null },
+      { subresource: 'status' },
+    );
     await kube.delete(ApiServerSource, sourceOf('Namespace'));
     await kube.delete(ClusterRoleBinding, { name: 'hubfn:cluster-lease' });
     await kube.delete(ClusterRoleBinding, { name: `hubfn:source-${sourceOf('ClusterRole').name}` });
@@ -102,7 +120,10 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
 
     const { status, text } = await doctor();
     t.equal(status, 1);
-    t.match(text, /^fail: Service hub-accept is not ready: RevisionMissing: no \\u001b\[2Jimage -> See: kubectl -n hubfn/m);
+    t.match(
+      text,
+      /^fail: Service hub-accept is not ready: RevisionMissing: no \\u001b\[2Jimage -> See: kubectl -n hubfn/m,
+    );
     t.match(text, /^fail: Trigger cluster-lease-ticks is missing -> Apply/m);
     t.match(text, /^fail: Trigger hub-accept-ticks: Knative has not acted on it -> .*knative-eventing/m);
     t.match(text, /^fail: no source reports Namespace changes to hub-accept -> Apply/m);
@@ -119,15 +140,25 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
   await t.test("OCM's own controller", async (t) => {
     const role = objectOf(ClusterRole, { name: 'theirs', labels: { [CLUSTER_NAME_LABEL]: 'east' } });
     await kube.create(ClusterRole, role, { manager: 'registration' });
-    t.match(await doctor(), { status: 0, text: /^warn: .* may be running: it wrote ClusterRole theirs at 2/m }, 'by its traces');
+    t.match(
+      await doctor(),
+      { status: 0, text: /^warn: .* may be running: it wrote ClusterRole theirs at 2/m },
+      'by its traces',
+    );
 
     const name = { namespace: 'default', name: 'cluster-manager-registration-controller' };
     const labels = { app: 'hub' };
     const template = { metadata: { labels }, spec: { containers: [{ name: 'hub', image: 'hub' }] } };
-    await kube.create(Deployment, objectOf(Deployment, name, { spec: { selector: { matchLabels: labels }, template } }));
+    await kube.create(
+      Deployment,
+      objectOf(Deployment, name, { spec: { selector: { matchLabels: labels }, template } }),
+    );
     const advised = /^fail: .* runs as Deployment default\/.* -> Deploy with --dry-run \S*hub-accept/m;
     t.match(await doctor(), { status: 1, text: advised }, 'beside functions that write');
-    t.match(await doctor(['--only', 'hub-accept', '-n', 'new']), { status: 0, text: /^warn: .*overlaps with hub-accept/m });
+    t.match(await doctor(['--only', 'hub-accept', '-n', 'new']), {
+      status: 0,
+      text: /^warn: .*overlaps with hub-accept/m,
+    });
 
     await kube.patch(Deployment, name, { spec: { replicas: 0 } });
     t.match(await doctor(), { status: 0, text: /^ok: .* is scaled to zero/m });
@@ -142,7 +173,10 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
   await t.test('what a user may not read is unknown, not absent', async (t) => {
     const nobody = { namespace: 'hubfn', name: 'nobody' };
     await hub.add(...accountWith(nobody, []));
-    const { status, text } = await doctor(['--only', 'hub-accept'], hub.server.kubeconfigFor(await hub.tokenFor(nobody)));
+    const { status, text } = await doctor(
+      ['--only', 'hub-accept'],
+      hub.server.kubeconfigFor(await hub.tokenFor(nobody)),
+    );
     t.equal(status, 0);
     t.match(text, /^unknown: Knative Serving is installed, but its version could not be checked/m);
     t.match(text, /^unknown: what is deployed in hubfn could not be checked: .*forbidden.* -> Run doctor as a user/m);

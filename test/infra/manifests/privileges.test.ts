@@ -98,7 +98,10 @@ t.test('generated accounts on a real API server', NEEDS_HUB, async (t) => {
     await apply(render(ALL_NAMES, { dryRun: ALL_NAMES }));
     for (const { name, access } of functions) {
       const requests = [...access.flatMap(requestsFor), { verb: 'create', resource: 'events' }];
-      await eventually(`${name} to lose its writes`, async () => !(await answers(name, requests)).allowed.some(isWrite));
+      await eventually(
+        `${name} to lose its writes`,
+        async () => !(await answers(name, requests)).allowed.some(isWrite),
+      );
       t.strictSame((await answers(name, requests)).refused, requests.filter(isWrite), name);
     }
   });

@@ -63,9 +63,17 @@ t.test('each webhook rule can fail', async (t) => {
   const box = (service) => podOf(service).containers[0];
   const cases = [
     ['Service', (s) => (s.metadata.name = '1st'), 'the name is a DNS-1035 label'],
-    ['Service', (s) => (s.metadata.annotations = s.spec.template.metadata.annotations), 'scale is set only on the template'],
+    [
+      'Service',
+      (s) => (s.metadata.annotations = s.spec.template.metadata.annotations),
+      'scale is set only on the template',
+    ],
     ['Service', (s) => (podOf(s).securityContext = {}), 'a revision has no field securityContext'],
-    ['Service', (s) => (podOf(s).terminationGracePeriodSeconds = 9), 'a revision has no field terminationGracePeriodSeconds'],
+    [
+      'Service',
+      (s) => (podOf(s).terminationGracePeriodSeconds = 9),
+      'a revision has no field terminationGracePeriodSeconds',
+    ],
     ['Service', (s) => (podOf(s).automountServiceAccountToken = true), 'the token is not mounted explicitly'],
     ['Service', (s) => (podOf(s).timeoutSeconds = 601), 'the timeout is at most 600 s'],
     ['Service', (s) => (podOf(s).timeoutSeconds = 10), 'the response starts within the timeout'],
@@ -85,7 +93,11 @@ t.test('each webhook rule can fail', async (t) => {
     ['Trigger', ({ spec }) => (spec.filters[0].any = []), 'a filter is not empty'],
     ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.apiVersion = 'v1'), 'attribute names are lowercase'],
     ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.namespace = ''), 'attribute values are not empty'],
-    ['Trigger', ({ spec }) => (spec.delivery.deadLetterSink = { uri: '/dead' }), 'a destination is a full reference or an absolute URL'],
+    [
+      'Trigger',
+      ({ spec }) => (spec.delivery.deadLetterSink = { uri: '/dead' }),
+      'a destination is a full reference or an absolute URL',
+    ],
     ['PingSource', ({ spec }) => (spec.schedule = '@every 15s'), 'the schedule is cron with seconds'],
     ['PingSource', ({ spec }) => (spec.schedule = '60 * * * * *'), 'the schedule is cron with seconds'],
     ['ApiServerSource', ({ spec }) => (spec.mode = 'Ref'), 'the mode is known'],
@@ -116,7 +128,10 @@ t.test('an object is the same in every set that holds it, whatever else that set
   for (const object of sets.flat()) {
     versions.set(describe(object), new Set(versions.get(describe(object))).add(JSON.stringify(object)));
   }
-  t.strictSame([...versions].filter(([, contents]) => contents.size > 1).map(([name]) => name), []);
+  t.strictSame(
+    [...versions].filter(([, contents]) => contents.size > 1).map(([name]) => name),
+    [],
+  );
 });
 
 t.test('sources', async (t) => {
@@ -132,7 +147,9 @@ t.test('sources', async (t) => {
   t.equal(of('ManagedCluster').namespaceSelector, undefined, 'a new namespace does not restart a cluster-scoped kind');
   t.strictSame(of('ManifestWork').namespaceSelector, {}, 'one watch serves all namespaces');
   t.ok(
-    sources.every(({ metadata }) => metadata.annotations['features.knative.dev/apiserversource-skip-permissions-check']),
+    sources.every(
+      ({ metadata }) => metadata.annotations['features.knative.dev/apiserversource-skip-permissions-check'],
+    ),
     'permissions are not checked per namespace',
   );
   t.strictSame(of('ClusterRole').resources[0].selector, {
@@ -206,7 +223,8 @@ t.test('a function that works in a namespace of its own', async (t) => {
     plan: async () => [],
   }).configure();
   const setup = { ...setupOf([]), functions: [fn] };
-  const roles = (options) => renderSetup(setup, options).filter(({ rules, metadata }) => rules && /tenant$/.test(metadata.name));
+  const roles = (options) =>
+    renderSetup(setup, options).filter(({ rules, metadata }) => rules && /tenant$/.test(metadata.name));
 
   t.strictSame(roles().map(describe), ['Role theirs/hubfn:tenant', 'ClusterRole hubfn:tenant']);
   t.strictSame(
@@ -215,12 +233,18 @@ t.test('a function that works in a namespace of its own', async (t) => {
     'a dry run empties the roles that it has no use for',
   );
   t.strictSame(ofKind(renderSetup(setup), 'Namespace').map(describe), ['Namespace hubfn']);
-  t.match(adviceOn(renderSetup(setup), [fn], DEFAULTS), [/every Secret in theirs/, /namespace theirs.*Create it first/]);
+  t.match(adviceOn(renderSetup(setup), [fn], DEFAULTS), [
+    /every Secret in theirs/,
+    /namespace theirs.*Create it first/,
+  ]);
 });
 
 t.test('the committed bases are current: if not, run "npm run manifests"', async (t) => {
   const wanted = await committedBases();
   const present = Object.values(BASES).flatMap((base) => readdirSync(join(ROOT, base)).map((file) => join(base, file)));
-  const committed = ['infra/kustomization.yaml', ...present].map((file) => [file, readFileSync(join(ROOT, file), 'utf8')]);
+  const committed = ['infra/kustomization.yaml', ...present].map((file) => [
+    file,
+    readFileSync(join(ROOT, file), 'utf8'),
+  ]);
   t.strictSame(Object.fromEntries(committed), wanted);
 });

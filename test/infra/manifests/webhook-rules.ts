@@ -10,16 +10,23 @@ const CONTAINER_FIELDS = `name image imagePullPolicy command args workingDir env
 
 /** Each rule is its name and whether it holds. */
 function* only(what, object, allowed) {
-  for (const field of Object.keys(object)) yield [`${what} has no field ${field}`, allowed.split(/\s+/).includes(field)];
+  for (const field of Object.keys(object))
+    yield [`${what} has no field ${field}`, allowed.split(/\s+/).includes(field)];
 }
 
 function* destination({ ref, uri }) {
-  yield ['a destination is a full reference or an absolute URL', ref ? ref.apiVersion && ref.kind && ref.name : URL.canParse(uri)];
+  yield [
+    'a destination is a full reference or an absolute URL',
+    ref ? ref.apiVersion && ref.kind && ref.name : URL.canParse(uri),
+  ];
 }
 
 function* delivery(spec) {
   yield* only('delivery', spec, 'retry backoffPolicy backoffDelay timeout deadLetterSink');
-  yield ['backoff has both policy and delay', ['linear', 'exponential'].includes(spec.backoffPolicy) && spec.backoffDelay];
+  yield [
+    'backoff has both policy and delay',
+    ['linear', 'exponential'].includes(spec.backoffPolicy) && spec.backoffDelay,
+  ];
   yield ['durations are ISO 8601', [spec.backoffDelay, spec.timeout].every((d) => d === undefined || DURATION.test(d))];
   if (spec.deadLetterSink) yield* destination(spec.deadLetterSink);
 }
@@ -44,7 +51,10 @@ function* container(spec) {
   yield ['no reserved variable', !env.some(({ name }) => /^(PORT|K_SERVICE|K_CONFIGURATION|K_REVISION)$/.test(name))];
   yield ['no fieldRef', !env.some(({ valueFrom }) => valueFrom?.fieldRef)];
   yield ['no reserved port', !ports.some((port) => [8008, 8012, 8013, 8022, 9090, 9091].includes(port.containerPort))];
-  yield ['a tuned readiness probe has a period', ready.periodSeconds || !(ready.timeoutSeconds || ready.failureThreshold)];
+  yield [
+    'a tuned readiness probe has a period',
+    ready.periodSeconds || !(ready.timeoutSeconds || ready.failureThreshold),
+  ];
 }
 
 function isCronField(field, i) {
@@ -57,7 +67,10 @@ const RULES = {
     const { spec } = template;
     const mounted = spec.containers.flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name));
     yield ['the name is a DNS-1035 label', DNS_1035.test(metadata.name)];
-    yield ['scale is set only on the template', !Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith('autoscaling.'))];
+    yield [
+      'scale is set only on the template',
+      !Object.keys(metadata.annotations ?? {}).some((key) => key.startsWith('autoscaling.')),
+    ];
     yield* only('a revision', spec, REVISION_FIELDS);
     yield ['the token is not mounted explicitly', spec.automountServiceAccountToken !== true];
     yield ['the timeout is at most 600 s', Number.isInteger(spec.timeoutSeconds) && spec.timeoutSeconds <= 600];
@@ -92,9 +105,16 @@ const RULES = {
   *ApiServerSource({ metadata, spec }) {
     yield ['the name fits a label value', metadata.name.length <= 63];
     // `filters` needs a feature flag that is off by default.
-    yield* only('an ApiServerSource', spec, 'mode resources serviceAccountName namespaceSelector sink owner ceOverrides');
+    yield* only(
+      'an ApiServerSource',
+      spec,
+      'mode resources serviceAccountName namespaceSelector sink owner ceOverrides',
+    );
     yield ['the mode is known', ['Reference', 'Resource'].includes(spec.mode)];
-    yield ['it has typed resources', spec.resources.length > 0 && spec.resources.every((one) => one.apiVersion && one.kind)];
+    yield [
+      'it has typed resources',
+      spec.resources.length > 0 && spec.resources.every((one) => one.apiVersion && one.kind),
+    ];
     for (const resource of spec.resources) yield* only('a resource', resource, 'apiVersion kind selector');
     yield* destination(spec.sink);
   },
@@ -107,4 +127,5 @@ const RULES = {
 };
 
 /** The names of the rules that an object breaks. */
-export const brokenRules = (object) => [...(RULES[object.kind]?.(object) ?? [])].flatMap(([rule, holds]) => (holds ? [] : rule));
+export const brokenRules = (object) =>
+  [...(RULES[object.kind]?.(object) ?? [])].flatMap(([rule, holds]) => (holds ? [] : rule));
