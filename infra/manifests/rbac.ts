@@ -38,7 +38,8 @@ export function permissionsOf(fn: HubFunction, { dryRun = false } = {}): Permiss
     access.verbs.filter(allowed).map((verb) => permissionFor(access, verb)),
   );
   if (dryRun) return declared;
-  return [...declared, { rule: ruleFor(KubeEvent, ['create']) }, ...fn.grants.map((rule) => ({ rule }))];
+  const granted = fn.grants.map(({ namespace, ...rule }) => ({ namespace, rule }));
+  return [...declared, { rule: ruleFor(KubeEvent, ['create']) }, ...granted];
 }
 
 function permissionFor({ kind, scope }: Access, accessVerb: AccessVerb): Permission {
