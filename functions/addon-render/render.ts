@@ -112,7 +112,7 @@ function install(
     const { addon, work } = installed;
     const manifests = [addonManifest(addon, config, pods)];
     return [
-      gateOpen ? ensureWork(work, addon.short, manifests, `${addon.name} is on`) : undefined,
+      gateOpen ? ensureWork(work, addon.short, manifests, 'the add-on is on, and its CRD is available') : undefined,
       register(installed, config, settings.clusterRolePrefix),
       report(installed, cluster, now),
     ];
