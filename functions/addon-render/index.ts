@@ -60,7 +60,7 @@ export default defineFunction({
     imageManifestWatch(settings),
   ],
   access: (settings) => [
-    may(KlusterletAddonConfig, ['list', 'patch', 'delete']),
+    may(KlusterletAddonConfig, [...READ, 'patch', 'delete']),
     may(ManagedCluster, [...READ, 'patch']),
     may(ManifestWork, OWN),
     may(ManagedClusterAddOn, [...OWN, 'patch/status']),
