@@ -26,7 +26,8 @@ export function plainScalar(text: string): Scalar | undefined {
   if (word !== undefined || !/^[-+.\d][-+.\w]*$/.test(text)) return word;
   if (text.startsWith('.') && !BARE_FRACTION.test(text)) return undefined;
 
-  const digits = text.replaceAll('_', '');
+  // go-yaml also takes a sign after `0b`.
+  const digits = text.replaceAll('_', '').replace(/^0b([-+])/, (_, sign: string) => `${sign}0b`);
   const integer = RADIX_INTEGER.test(digits) ? Number(digits.replace(/^[-+]/, '').replace(/^0(?=\d)/, '0o')) : Infinity;
   if (integer < 2 ** 64) return digits.startsWith('-') ? 0 - integer : integer;
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : undefined;

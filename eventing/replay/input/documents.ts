@@ -19,7 +19,7 @@ export class TornLineError extends UsageError {
 const FILLER = /\s+|#[^\n]*|%(?:YAML|TAG) [^\n]*|(?<![^\n\uFEFF])(?:---|\.\.\.)(?!\S)/y;
 const NEXT_YAML_DOCUMENT = /\n\uFEFF?(?:---(?!\S)|%YAML )/g;
 /** JSON's keys are quoted. Anything else in braces is YAML's flow style, or a template. */
-const JSON_START = /\{\s*["}]|\[\s*(?:\]|\{\s*["}])/y;
+const JSON_START = /\{\s*(?:["}]|$)|\[\s*(?:\]|\{\s*["}])/y;
 
 /** The top-level values of a file: YAML documents and JSON values, in any mix. Empty documents are left out. */
 export function* readDocuments(source: Source, warnings: Warnings): Generator<Document> {
@@ -28,10 +28,10 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
 
   function yamlDocument(span: Span): Document {
     const place = placeOf(source, span, 'yaml');
-    const value = parseYaml(source, span);
+    const { value, hasMerges } = parseYaml(source, span);
     const written = span.end - span.start;
     aliasRoom -= Math.max(0, measure({ value, place }, written + aliasRoom, warnings).size - written);
-    if (!text.slice(span.start, span.end).includes('<<')) return { value, place };
+    if (!hasMerges) return { value, place };
     return { value: withMerges(value, () => place.error('"<<" can only merge maps. Quote it if it is a key.')), place };
   }
 
@@ -62,16 +62,11 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
 
   for (let start = skipFiller(text, 0); start < text.length;) {
     const json = matchAt(JSON_START, text, start) ? scanJson(text, start) : undefined;
-    if (!json && /^\{\s*$/.test(text.slice(start, start + 3))) rejectLoneBrace(source, start);
     const end = json?.end ?? (matchAt(NEXT_YAML_DOCUMENT, text, start)?.index ?? text.length - 1) + 1;
     const document = json ? jsonDocument(start, json) : yamlDocument({ start, end });
     if (document.value !== null && document.value !== undefined) yield document;
     start = skipFiller(text, end);
   }
-}
-
-function rejectLoneBrace(source: Source, start: number): void {
-  if (source.text.slice(start).trim() === '{') throw new TornLineError(source.originAt(start));
 }
 
 function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {

@@ -1,4 +1,3 @@
-import type { Fields } from '../../kube/fields.js';
 import { readDocuments } from './documents.js';
 import { type Document, Place, Source } from './source.js';
 import type { Warnings } from './warnings.js';
@@ -9,6 +8,8 @@ const PREFIX = /^(\[[^\]]*\] ?)?(?:\d{4}-\d\d-\d\dT\S+(?: |$))?/;
 const HEADING = /^(?:\S.*)?cloudevents\.Event\s*$/;
 const ATTRIBUTE = /^ {2}([a-z\d]+):(?: (.*))?$/;
 const DATA_HEADING = /^Data(?: \(binary\))?,\s*$/;
+
+type Attributes = Partial<Record<string, string>>;
 
 interface Line {
   readonly number: number;
@@ -50,7 +51,7 @@ export function readEventDisplay(source: Source, warnings: Warnings): Document[]
 
 function toDocument(file: string, [heading, ...lines]: [Line, ...Line[]], warnings: Warnings): Document {
   const dataAt = lines.findIndex(({ text }) => DATA_HEADING.test(text));
-  const attributes: Fields = {};
+  const attributes: Attributes = {};
   for (const { text } of dataAt < 0 ? lines : lines.slice(0, dataAt)) {
     const [, name, value = ''] = ATTRIBUTE.exec(text) ?? [];
     if (name) attributes[name] ??= value;
@@ -63,12 +64,12 @@ function toDocument(file: string, [heading, ...lines]: [Line, ...Line[]], warnin
 }
 
 // Data is printed two spaces in, so a line that is not belongs to something else.
-function readData(file: string, attributes: Fields, lines: Line[], warnings: Warnings): Document | undefined {
+function readData(file: string, attributes: Attributes, lines: Line[], warnings: Warnings): Document | undefined {
   const own = lines.filter(({ text }) => text.startsWith('  '));
   const [first] = own;
   if (!first) return undefined;
-  const isJson = /^ {2}[{[]/.test(first.text) && /json|^undefined$/i.test(String(attributes.datacontenttype));
-  if (!isJson) {
+  const { datacontenttype = 'application/json' } = attributes;
+  if (!/^ {2}[{[]/.test(first.text) || !datacontenttype.includes('json')) {
     return { value: own.map(({ text }) => text.slice(2)).join('\n'), place: new Place(file, () => first.number) };
   }
   const text = own.map((line) => line.text).join('\n');

@@ -41,11 +41,13 @@ const OPTIONS: LoadOptions & { maxDepth: number } = {
 };
 
 /** Parses one YAML document with Kubernetes' scalars. Aliases share their values, and merge keys are still in place. */
-export function parseYaml(source: Source, span: Span): unknown {
+export function parseYaml(source: Source, span: Span): { value: unknown; hasMerges: boolean } {
   const lineStart = source.startOfLine(span.start);
   const start = /^ *$/.test(source.text.slice(lineStart, span.start)) ? lineStart : span.start;
   try {
-    return load(source.text.slice(start, span.end), OPTIONS);
+    merges = 0;
+    const value = load(source.text.slice(start, span.end), OPTIONS);
+    return { value, hasMerges: merges > 0 };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const position = (error.mark as YAMLException['mark'] | undefined)?.position ?? span.end - start;

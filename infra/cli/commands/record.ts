@@ -1,15 +1,20 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { parseDuration } from '../../replay/flags.js';
 import { parseSeconds, setupFor } from '../options.js';
 
 /** About the longest that a timer can wait. */
-const LONGEST_SECONDS = 24 * 86_400;
+const LONGEST_DAYS = 24;
 
 export function registerRecord(program: Command): void {
   program
     .command('record')
     .description("write a live hub's state and then its events to a file, for replay")
-    .argument('[file]', 'a new file to write; "-" for standard output', '-')
-    .option('--duration <time>', 'stop after this long, such as 90s or 8h (default: at Ctrl-C)', parseLength)
+    .argument('[file]', 'a new file to write, or - for standard output', '-')
+    .option(
+      '--duration <duration>',
+      'stop after this long: 8h, or 0s for the state alone (default: at Ctrl-C)',
+      parseLength,
+    )
     .option('--tick-seconds <seconds>', "time between ticks (default: the functions' shortest tick)", parseSeconds)
     .action(async (file: string, _options, command: Command) => {
       const { record } = await import('../../record.js');
@@ -18,8 +23,7 @@ export function registerRecord(program: Command): void {
 }
 
 function parseLength(text: string): number {
-  const [matched, d = 0, h = 0, m = 0, s = 0] = /^(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/.exec(text) ?? [];
-  const seconds = matched ? ((Number(d) * 24 + Number(h)) * 60 + Number(m)) * 60 + Number(s) : NaN;
-  if (!(seconds <= LONGEST_SECONDS)) throw new InvalidArgumentError('Give a time such as 90s or 8h, up to 24d.');
+  const seconds = parseDuration(text);
+  if (seconds > LONGEST_DAYS * 86_400) throw new InvalidArgumentError(`Give at most ${LONGEST_DAYS} days.`);
   return seconds;
 }
