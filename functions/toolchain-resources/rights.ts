@@ -1,13 +1,16 @@
-import { ClusterRole, type PolicyRule, RBAC_GROUP, Role } from '../../eventing/index.js';
+import { ClusterRole, type Grant, RBAC_GROUP, Role } from '../../eventing/index.js';
 import { roleOf, type Template } from './kinds.js';
 
 /** An account can grant what it holds. A role that is not in the templates is unknown, so it takes `bind`, by name. */
-export function grantsFor(templates: readonly Template[]): PolicyRule[] {
-  return templates.flatMap(({ object }): PolicyRule[] => {
+export function grantsFor(templates: readonly Template[]): Grant[] {
+  return templates.flatMap(({ object }): Grant[] => {
     const { rules, roleRef } = object;
-    if (!roleRef || roleOf(object, templates)) return rules ?? [];
+    const { namespace } = object.metadata;
+    if (!roleRef || roleOf(object, templates)) return (rules ?? []).map((rule) => ({ ...rule, namespace }));
     const { plural } = roleRef.kind === Role.kind ? Role : ClusterRole;
-    return [{ apiGroups: [RBAC_GROUP], resources: [plural], resourceNames: [roleRef.name], verbs: ['bind'] }];
+    return [
+      { apiGroups: [RBAC_GROUP], resources: [plural], resourceNames: [roleRef.name], verbs: ['bind'], namespace },
+    ];
   });
 }
 

@@ -79,6 +79,8 @@ t.test('toolchain-resources on a real API server, under its own account', NEEDS_
   });
 
   t.strictSame(fn.errors(), []);
+  const elsewhere = { namespace: 'default', verb: 'get', group: 'toolchain.dev.openshift.com', resource: 'spaces' };
+  t.notOk(await hub.allows(fn.account, elsewhere), "holds the Role's rights in its namespace alone");
   for (const verb of ['escalate', 'bind', 'patch']) {
     t.notOk(
       await hub.allows(fn.account, { verb, group: RBAC_GROUP, resource: 'clusterroles', name: 'cluster-admin' }),
