@@ -37,10 +37,15 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
   ]);
   const release = await releaseWorkBinding(kube, access);
   const finalizers = addFinalizers(cluster, [RESOURCE_FINALIZER, ACCESS_FINALIZER], 'detaching must clean up first');
-  if (namespace && isDeleting(namespace))
-    return [finalizers, release, waitFor(`namespace ${name} to finish terminating`)];
-
   const reason = 'the cluster is accepted';
+  const role = ensureRbac(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason);
+  const binding = ensureRbac(access.binding, roles.clusterRoleBinding(name), reason);
+  if (namespace && isDeleting(namespace)) {
+    // A namespace can take days to go. Meanwhile nothing is granted, but what stands is kept from growing.
+    const repairs = [access.role && role, access.binding && binding];
+    return [finalizers, repairs, release, waitFor(`namespace ${name} to finish terminating`)];
+  }
+
   const condition = {
     status: 'True',
     reason: 'HubClusterAdminAccepted',
@@ -52,8 +57,8 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
     andThen,
     ensure(namespace, objectOf(Namespace, { name, labels: roles.labelsFor(name) }), reason),
     sharedRoles,
-    ensureRbac(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason),
-    ensureRbac(access.binding, roles.clusterRoleBinding(name), reason),
+    role,
+    binding,
     namespace ? undefined : andThen,
     ensureRbac(access.registration, roles.roleBinding(name, 'registration'), reason),
     ensureRbac(access.work, roles.roleBinding(name, 'work'), reason),

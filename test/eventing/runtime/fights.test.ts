@@ -2,7 +2,7 @@ import t from 'tap';
 import { ClusterRole, objectOf, RoleBinding, secondsAfter, setLabels } from '../../../eventing/index.js';
 import { ManagedCluster } from '../../../functions/_shared/cluster.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
-import { cluster, NOW } from '../../support/fixtures.js';
+import { cluster, deleting, namespace, NOW } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';
 import { changed, copier, copiesIn, Copy, copy, Original, original, running } from '../../support/runtime.js';
 
@@ -123,14 +123,23 @@ t.test("never backs off from deleting a denied cluster's binding, and says so", 
   t.match(said('warn'), [/keeps undoing a delete .* too important to hold back/]);
 });
 
-t.test('takes excess rights away even when that stands behind a write that is held back', async (t) => {
-  const { hub, rounds } = acceptedEast();
-  await rounds(1, () => {});
-  const { rules } = await hub.get(ClusterRole, { name: ROLE });
-  const strip = () => hub.patch(ManagedCluster, { name: 'east' }, { metadata: { finalizers: null } });
-  t.ok((await rounds(30, strip)) <= 10, 'the finalizers are held back');
+const obstacles = {
+  async 'a write that is held back'({ hub, rounds }) {
+    const strip = () => hub.patch(ManagedCluster, { name: 'east' }, { metadata: { finalizers: null } });
+    return (await rounds(30, strip)) <= 10;
+  },
+  'a namespace that never finishes terminating': ({ hub }) => hub.put(namespace('east', deleting('example.com/stuck'))),
+};
 
-  const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
-  await rounds(1, () => hub.patch(ClusterRole, { name: ROLE }, { rules: [everything] }));
-  t.strictSame((await hub.get(ClusterRole, { name: ROLE })).rules, rules);
-});
+for (const [name, arrange] of Object.entries(obstacles)) {
+  t.test(`takes excess rights away in spite of ${name}`, async (t) => {
+    const { hub, rounds } = acceptedEast();
+    await rounds(1, () => {});
+    const { rules } = await hub.get(ClusterRole, { name: ROLE });
+    t.ok(await arrange({ hub, rounds }), 'the obstacle stands');
+
+    const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
+    await rounds(1, () => hub.patch(ClusterRole, { name: ROLE }, { rules: [everything] }));
+    t.strictSame((await hub.get(ClusterRole, { name: ROLE })).rules, rules);
+  });
+}
