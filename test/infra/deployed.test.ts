@@ -1,5 +1,9 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { ClusterRole, conditionOf, isDeleting, KubeEvent, Lease, RoleBinding, Secret } from '../../eventing/index.js';
 import { KlusterletAddonConfig } from '../../functions/_shared/addon-config.js';
@@ -13,9 +17,9 @@ import { SAMPLE_IMAGE_MANIFEST } from '../../infra/replay/sample-hub.js';
 import { hosted, secret } from '../functions/hosted-kubeconfig/fixtures.js';
 import { DEFAULT_NAMES, setupOf } from '../support/catalogue.js';
 import { startDeployed } from '../support/deployed.js';
-import { addonConfig, cluster, condition } from '../support/fixtures.js';
-import { CLI, eventually, start } from '../support/processes.js';
-import { kindsOf, NEEDS_HUB, realHub } from '../support/real.js';
+import { addonConfig, cluster, condition, namespace } from '../support/fixtures.js';
+import { bundleOf, CLI, eventually, scratchFile, start } from '../support/processes.js';
+import { kindsOf, NEEDS_HUB, realHub, sender } from '../support/real.js';
 
 const east = { name: 'east' };
 const inEast = { namespace: 'east' };
@@ -90,33 +94,33 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
     await kube.patch(ManagedCluster, east, { spec: { leaseDurationSeconds: 1 } });
     await clusterWhere('the expiry', async (c) => {
       if (conditionOf(c, AVAILABLE).status === 'Unknown') return true;
-      await Promise.all([tick('cluster-lease'), new Promise((resolve) => setTimeout(resolve, 500))]);
+      await Promise.all([tick('cluster-lease'), sleep(500)]);
     });
     t.match(await recorded('ManagedClusterLeaseUpdateStopped'), { type: 'Warning', involvedObject: east });
     t.strictSame(await tick('cluster-lease'), [204]);
     t.match(await metricsOf('cluster-lease'), /^hubfn_clusters\{state="unknown"\} 1$/m);
   });
 
-  await t.test(
-    'a function deployed later is served by the same watcher, and swept once its CRD is there',
-    async (t) => {
-      await add(['--only', 'hosted-kubeconfig']);
-      await eventually('its first sweep', () => sweepsOf('hosted-kubeconfig'));
-      const before = sweepsOf('hosted-kubeconfig');
-      await installCrds(kube, [HostedCluster]);
-      await hub.add(secret('klusterlet-hc1'), secret('klusterlet-hc1', 'unrelated'), hosted('hc1'));
-      await eventually('a sweep for the gap', () => sweepsOf('hosted-kubeconfig') > before);
+  await t.test('the watcher serves a function deployed later, and a CRD installed later', async (t) => {
+    await add(['--only', 'hosted-kubeconfig']);
+    await eventually('its first sweep', () => sweepsOf('hosted-kubeconfig'));
+    const before = sweepsOf('hosted-kubeconfig');
+    await installCrds(kube, [HostedCluster]);
+    await hub.add(secret('klusterlet-hc1'), secret('klusterlet-hc1', 'unrelated'), namespace('clusters'));
+    const { status, ...hc1 } = hosted('hc1');
+    await kube.create(HostedCluster, hc1);
+    await kube.patch(HostedCluster, hc1.metadata, { status }, { subresource: 'status' });
+    await eventually('a sweep for the gap', () => sweepsOf('hosted-kubeconfig') > before);
 
-      await kube.delete(Secret, secret('klusterlet-hc1', 'unrelated').metadata);
-      await kube.delete(Secret, secret('klusterlet-hc1').metadata);
-      const annotation = async () => (await kube.list(HostedCluster))[0].metadata.annotations?.[WAKE_ANNOTATION];
-      await eventually('the annotation', annotation);
-      t.match(
-        router.received.filter(({ kind }) => kind === 'Secret'),
-        { length: 1, 0: { name: 'external-managed-kubeconfig' } },
-      );
-    },
-  );
+    await kube.delete(Secret, secret('klusterlet-hc1', 'unrelated').metadata);
+    await kube.delete(Secret, secret('klusterlet-hc1').metadata);
+    const annotation = async () => (await kube.list(HostedCluster))[0].metadata.annotations?.[WAKE_ANNOTATION];
+    await eventually('the annotation', annotation);
+    t.match(
+      router.received.filter(({ kind }) => kind === 'Secret'),
+      { length: 1, 0: { name: 'external-managed-kubeconfig' } },
+    );
+  });
 
   await t.test('a failure and a denial are recorded as Events', async (t) => {
     await hub.add(cluster('west'));
@@ -178,7 +182,7 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
       'sweep_duration_seconds_count{function="hub-accept"}',
       'last_good_sweep_timestamp_seconds{function="hub-accept"}',
     ];
-    const valueOf = (name, text = metrics) => Number(text.split(`\nhubfn_${name} `)[1]?.split('\n')[0]);
+    const valueOf = (name) => Number(metrics.split(`\nhubfn_${name} `)[1]?.split('\n')[0]);
     for (const name of series) t.ok(valueOf(name) > 0, name);
     const everyones = (await Promise.all(first.map(metricsOf))).join('\n');
     t.match(everyones, /^hubfn_errors_total\{function="[\w-]+",result="failed"\} [1-9]/m);
@@ -220,22 +224,27 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
   });
 
   await t.test('on SIGTERM a function first finishes the work in flight', async (t) => {
-    const names = Array.from({ length: 20 }, (_, i) => `last-${i}`);
-    await hub.add(...names.map((name) => cluster(name)));
-    const batch = names.map((name) => ({
-      specversion: '1.0',
-      id: name,
-      source: 'test',
-      type: 'dev.knative.apiserver.ref.add',
-      data: { apiVersion: ManagedCluster.apiVersion, kind: ManagedCluster.kind, name },
-    }));
-    const fn = services['hub-accept'];
-    const headers = { 'content-type': 'application/cloudevents-batch+json' };
-    const answer = fetch(fn.url, { method: 'POST', headers, body: JSON.stringify(batch) });
-    await fn.logged(/last-/);
+    // A relay to the API server, which holds the run's first read until the signal has arrived.
+    const relay = createTcpServer();
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    t.teardown(() => relay.close());
+    const relayed = readFileSync(hub.kubeconfig, 'utf8').replace(
+      hub.server.url,
+      `https://127.0.0.1:${relay.address().port}`,
+    );
+    const fn = start(t, bundleOf('hub-accept'), ['--port', '0', '--kubeconfig', scratchFile(t, 'kubeconfig', relayed)]);
+    const { url } = await fn.logged(/^listening/);
 
-    t.strictSame([(await fn.stop()).status, (await answer).status], [0, 204]);
-    const clusters = await Promise.all(names.map((name) => kube.get(ManagedCluster, { name })));
-    t.ok(clusters.every((one) => conditionOf(one, ACCEPTED)?.status === 'True'));
+    await hub.add(cluster('last'));
+    const answer = sender(url).send('add', ManagedCluster, { name: 'last' });
+    const [held] = await once(relay, 'connection');
+    const ended = fn.stop();
+    await fn.logged(/^stopping/);
+    const pass = (socket) => pipeline(socket, connect(new URL(hub.server.url).port, '127.0.0.1'), socket, () => {});
+    relay.on('connection', pass);
+    pass(held);
+
+    t.strictSame([await answer, (await ended).status], [204, 0]);
+    t.equal(conditionOf(await kube.get(ManagedCluster, { name: 'last' }), ACCEPTED).status, 'True');
   });
 });

@@ -25,6 +25,7 @@ rules:
     resources:
       - klusterletaddonconfigs
     verbs:
+      - get
       - list
       - patch
       - delete

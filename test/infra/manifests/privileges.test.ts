@@ -1,5 +1,5 @@
 import t from 'tap';
-import { describe, groupOf, Secret } from '../../../eventing/index.js';
+import { describe, groupOf, sameKind, Secret } from '../../../eventing/index.js';
 import { LiveClient } from '../../../eventing/kube/live-client.js';
 import { objectsIn, renderManifests } from '../../../infra/manifests/render.js';
 import { ALL_NAMES, DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
@@ -21,6 +21,17 @@ const requestsFor = ({ kind, scope, verbs }) =>
     return { verb, subresource, name, group: groupOf(kind), resource: kind.plural, namespace: scope.namespace };
   });
 const isWrite = ({ verb }) => !['get', 'list', 'watch'].includes(verb);
+
+t.test('each function may get the object on which its failures are recorded', async (t) => {
+  for (const { name, subject, access } of setupOf(ALL_NAMES).functions) {
+    const ref = subject('east');
+    if (ref)
+      t.ok(
+        access.some(({ kind, verbs }) => sameKind(kind, ref) && verbs.includes('get')),
+        name,
+      );
+  }
+});
 
 t.test('generated accounts on a real API server', NEEDS_HUB, async (t) => {
   const hub = await realHub(t);
