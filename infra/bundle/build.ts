@@ -1,5 +1,5 @@
 // Builds dist/hubfn.js, the CLI, and one self-contained dist/<function>.mjs per function.
-import { rm } from 'node:fs/promises';
+import { chmod, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { FUNCTIONS } from '../../functions/index.js';
@@ -15,9 +15,10 @@ function buildFunction(name: string): Promise<unknown> {
   return build({ ...BUNDLE_OPTIONS, stdin: { contents, resolveDir: ROOT }, outfile: `dist/${name}.mjs` });
 }
 
-function buildCli(): Promise<unknown> {
+async function buildCli(): Promise<void> {
   const banner = { js: `#!/usr/bin/env node\n${BANNER}` };
-  return build({ ...BUNDLE_OPTIONS, banner, entryPoints: ['infra/cli/main.ts'], outfile: 'dist/hubfn.js' });
+  await build({ ...BUNDLE_OPTIONS, banner, entryPoints: ['infra/cli/main.ts'], outfile: 'dist/hubfn.js' });
+  await chmod(join(ROOT, 'dist/hubfn.js'), 0o755);
 }
 
 await rm(join(ROOT, 'dist'), { recursive: true, force: true });
