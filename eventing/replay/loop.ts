@@ -1,10 +1,10 @@
-import { EVERY_KEY } from '../declaration.js';
+import { EVERY_KEY, type Watch } from '../declaration.js';
 import { asError } from '../errors.js';
 import type { HubFunction } from '../function.js';
 import type { HubChange } from '../kube/memory-hub.js';
 import { describe, refOf, sameKind } from '../kube/objects.js';
 import { inScope } from '../kube/scope.js';
-import type { Kube } from '../kube/types.js';
+import type { Kube, KubeObject } from '../kube/types.js';
 import { warn } from '../plan.js';
 import type { Write } from '../runtime/apply.js';
 import type { HubEvent } from '../runtime/events.js';
@@ -55,8 +55,16 @@ export class Loop {
     this.#listeners = [...options.functions, ...(options.actors ?? [])];
   }
 
-  deliver(event: HubEvent): void {
-    for (const fn of this.#listeners) this.#addRouted(fn, route(fn, event));
+  /** Routes an event as the Triggers would, by name. But an object known to lack a watch's labels starts no sweep. */
+  deliver(event: HubEvent, object?: KubeObject): void {
+    for (const fn of this.#listeners) {
+      const routed = route(fn, event);
+      const selected = (watch: Watch) => !object || inScope(watch.scope, object);
+      this.#addRouted(
+        fn,
+        routed === EVERY_KEY ? route({ ...fn, watches: fn.watches.filter(selected) }, event) : routed,
+      );
+    }
   }
 
   /** Raises the events that sources would. To one with a label selector, an object comes and goes with its label. */

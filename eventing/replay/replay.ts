@@ -111,8 +111,9 @@ class Replay {
       const { ref, verb } = event;
       this.#catchUp(ref);
       const change = verb === 'delete' ? this.#intake.remove(ref) : this.#store(objectIn(input), recorded);
-      if (!recorded) this.#loop.deliver(event);
-      const unknown = !change && !this.#hub.peek(ref) ? ', but neither the event nor the hub holds it' : '';
+      const object = this.#hub.peek(ref) ?? change?.before;
+      if (!recorded) this.#loop.deliver(event, object);
+      const unknown = !change && !object ? ', but neither the event nor the hub holds it' : '';
       await this.#step({ title: `${describe(ref)} ${PAST_TENSE[verb]}${unknown}`, origin, change, routine: recorded });
     } else if (input.type === 'event') {
       this.#loop.deliver(input.event);

@@ -56,7 +56,7 @@ export class Ticker {
     }
     if (change.before ?? !change.after) return;
     for (const watch of this.#fn.watches) {
-      const key = watch.swept && change.after && keyFor(watch, refOf(change.after));
+      const key = watch.swept && keyFor(watch, refOf(change.after));
       if (typeof key === 'string') this.#toForecast.add(key);
     }
   }

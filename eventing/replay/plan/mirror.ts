@@ -43,12 +43,14 @@ export class Mirror implements Kube {
   async preload(onProgress: (progress: Progress) => void): Promise<void> {
     const limits = ({ scope }: Access) => [scope.namespace, scope.name, scope.labels].filter(Boolean).length;
     const lists = this.#access.filter(({ verbs }) => verbs.includes('list')).sort((a, b) => limits(a) - limits(b));
-    let [listsDone, objects] = [0, 0];
-    const report = () => onProgress({ listsDone, lists: lists.length, objects });
-    const arrived = () => (objects++, report());
+    const progress = { listsDone: 0, lists: lists.length, objects: 0 };
+    const counting = (what: keyof Progress) => () => {
+      progress[what]++;
+      onProgress(progress);
+    };
     await Promise.allSettled(
       lists.map(({ kind, scope, metadataOnly }) =>
-        this.#fetchList(kind, { ...scope, metadataOnly }, arrived).finally(() => (listsDone++, report())),
+        this.#fetchList(kind, { ...scope, metadataOnly }, counting('objects')).finally(counting('listsDone')),
       ),
     );
   }
