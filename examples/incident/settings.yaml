@@ -1,0 +1,2 @@
+cluster-lease:
+  holdOnMassExpiry: true
