@@ -35,7 +35,8 @@ export function ensure(
   if (!live) return create(wanted, reason);
   if (isDeleting(live)) return undefined;
   const { apiVersion, kind, metadata, ...body } = wanted;
-  return patch(live, { ...body, metadata: besideOthers(metadata, live.metadata) }, reason, { lists });
+  const repair = patch(live, { ...body, metadata: besideOthers(metadata, live.metadata) }, reason, { lists });
+  return repair && { ...repair, ofChild: true };
 }
 
 // A merge patch replaces a list whole, so other parties' finalizers and owners must be sent back.

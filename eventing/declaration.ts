@@ -17,11 +17,15 @@ export interface Watch {
   readonly verbs: readonly EventVerb[];
   /** Whether a sweep lists this kind to find keys. Switch it off for a numerous kind that never has a key to itself. */
   readonly swept: boolean;
+  /** The plan depends only on this kind's labels, annotations and deletion, so other updates may pass unheeded. */
+  readonly labelsOnly?: true;
 }
 
-export function on(kind: Kind, keyOf: KeyOf, options: Scope & Partial<Pick<Watch, 'verbs' | 'swept'>> = {}): Watch {
-  const { verbs = EVENT_VERBS, swept = true, ...scope } = options;
-  return { kind, keyOf, scope, verbs, swept };
+type WatchOptions = Scope & Partial<Pick<Watch, 'verbs' | 'swept' | 'labelsOnly'>>;
+
+export function on(kind: Kind, keyOf: KeyOf, options: WatchOptions = {}): Watch {
+  const { verbs = EVENT_VERBS, swept = true, labelsOnly, ...scope } = options;
+  return { kind, keyOf, scope, verbs, swept, labelsOnly };
 }
 
 export const byName: KeyOf = ({ name }) => name;

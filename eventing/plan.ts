@@ -15,6 +15,8 @@ interface ChangeBase {
   /** Made ahead of a sweep's backlog, and never held back in a fight. */
   readonly urgent?: boolean;
   readonly announcement?: Announcement;
+  /** The object is one that the plan would create if it were missing: a child, and no input. */
+  readonly ofChild?: boolean;
 }
 
 export type Change =

@@ -40,7 +40,7 @@ export async function record({ functions, runtime }: Setup, file: string, option
 
     try {
       const startedAt = new Date();
-      writer.header(startedAt, about);
+      writer.header(startedAt, { ...about, tickSeconds });
       await recorder.start(startedAt);
     } catch (error) {
       output.discard();

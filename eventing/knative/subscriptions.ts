@@ -34,6 +34,7 @@ const watchesSchema = z.array(
       })
       .partial(),
     verbs: z.array(z.enum(EVENT_VERBS)),
+    labelsOnly: z.literal(true).optional(),
   }),
 );
 

@@ -57,7 +57,9 @@ export class Credentials {
     const material = [cluster, options.ca, options.cert, options.key];
     if (!this.#pool || !isDeepStrictEqual(material, this.#pool.material)) {
       // KubeConfig builds the right agent for TLS and proxies, but offers no way to ask it for keep-alive.
-      this.#pool = { agent: Object.assign(options.agent as Agent, { keepAlive: true }), material };
+      // It serves one server, so it is also spared naming its pool after whole certificates at each request.
+      const agent = Object.assign(options.agent as Agent, { keepAlive: true, getName: () => 'api-server' });
+      this.#pool = { agent, material };
     }
     return { server: new URL(cluster?.server ?? ''), agent: this.#pool.agent, headers, auth: options.auth };
   }

@@ -84,7 +84,7 @@ export class LiveClient implements Kube {
   }
 
   async create(kind: Kind, object: KubeObject, { manager }: WriteOptions = {}): Promise<KubeObject> {
-    const path = withQuery(collectionPath(kind, namespaceFor(kind, object.metadata)), { fieldManager: manager });
+    const path = withQuery(collectionPath(kind, namespaceFor(kind, object.metadata)), writeQuery(manager));
     return (await this.#send(kind, { method: 'POST', path, body: object })) as KubeObject;
   }
 
@@ -94,7 +94,7 @@ export class LiveClient implements Kube {
     patch: Fields,
     { manager, subresource }: WriteOptions & { subresource?: Subresource } = {},
   ): Promise<KubeObject> {
-    const path = withQuery(objectPath(kind, name) + (subresource ? `/${subresource}` : ''), { fieldManager: manager });
+    const path = withQuery(objectPath(kind, name) + (subresource ? `/${subresource}` : ''), writeQuery(manager));
     return (await this.#send(kind, { method: 'PATCH', path, body: patch })) as KubeObject;
   }
 
@@ -156,7 +156,8 @@ export class LiveClient implements Kube {
   }
 
   #read(kind: Kind, path: string, accept: string | undefined): Promise<unknown> {
-    return this.#reads.run(`${path} ${accept ?? ''}`, () => this.#send(kind, { method: 'GET', path, accept }));
+    const send = (onTurn: () => void) => this.#send(kind, { method: 'GET', path, accept, onTurn });
+    return this.#reads.run(`${path} ${accept ?? ''}`, send);
   }
 
   async #send(kind: Kind, request: ApiRequest): Promise<unknown> {
@@ -166,6 +167,11 @@ export class LiveClient implements Kube {
       throw explained(kind, error);
     }
   }
+}
+
+// By default the server also looks for unknown fields, only to send warnings that nothing here reads.
+function writeQuery(fieldManager: string | undefined): Query {
+  return { fieldManager, fieldValidation: 'Ignore' };
 }
 
 function accepting(form: string, { metadataOnly }: GetOptions): string | undefined {

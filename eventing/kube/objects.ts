@@ -51,6 +51,12 @@ export function objectId(type: TypeMeta, { namespace = '', name }: ObjectName): 
   return `${kindId(type)}/${namespace}/${name}`;
 }
 
+/** A resourceVersion as a number, which grows with each change to an object. Undefined if it is not of that form. */
+export function versionOf(resourceVersion: unknown): number | undefined {
+  const isNumber = typeof resourceVersion === 'string' && /^[1-9]\d{0,14}$/.test(resourceVersion);
+  return isNumber ? Number(resourceVersion) : undefined;
+}
+
 export function isDeleting(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }

@@ -12,6 +12,8 @@ export interface ApiRequest {
   readonly path: string;
   readonly accept?: string;
   readonly body?: unknown;
+  /** Called when the request has had its wait for a free connection, and is about to go. */
+  readonly onTurn?: () => void;
 }
 
 export interface TransportOptions {
@@ -84,6 +86,7 @@ export class Transport {
   }
 
   async #exchange(request: ApiRequest): Promise<unknown> {
+    request.onTurn?.();
     const deadline: Deadline = { ms: this.#timeoutMs };
     try {
       return parseJson(await readText(await this.#open(request, deadline)));

@@ -2,7 +2,7 @@ import { EVERY_KEY } from '../declaration.js';
 import type { HubFunction } from '../function.js';
 import { type HubChange, MemoryHub } from '../kube/memory-hub.js';
 import { describe, refOf } from '../kube/objects.js';
-import { formatDuration, secondsAfter } from '../kube/time.js';
+import { formatDuration, secondsAfter, secondsBetween } from '../kube/time.js';
 import type { KubeObject, ObjectRef } from '../kube/types.js';
 import { type Actor, withUpkeep } from './actor.js';
 import type { Input, Origin } from './input/types.js';
@@ -35,6 +35,9 @@ export interface Step {
   readonly acts: readonly Act[];
 }
 
+/** A recorded tick that is later than this was never written. */
+const BLIND_SECONDS = 10;
+
 const PAST_TENSE = { add: 'added', update: 'updated', delete: 'deleted' } as const;
 
 /** Plays the inputs through the functions, tells `onStep` of each step, and returns the hub's final objects. */
@@ -49,9 +52,12 @@ class Replay {
   readonly #intake = new Intake(this.#hub);
   readonly #loop: Loop;
   readonly #tickers: readonly Ticker[];
-  readonly #recordings = new Set<string>();
+  /** For each file that is a recording, the time between its ticks. */
+  readonly #recordings = new Map<string, number | undefined>();
   readonly #end: Date;
   #now: Date;
+  /** From a recording's silence until its next tick. */
+  #blind = false;
 
   constructor(options: ReplayOptions, onStep: (step: Step) => void) {
     const { functions, inputs, actor, advanceSeconds = 0 } = options;
@@ -96,9 +102,12 @@ class Replay {
     const { origin } = input;
     const event = eventOf(input);
     const recorded = this.#recordings.has(origin.file);
-    await this.#moveClock(timeOf(input) ?? this.#now, { sweepFollows: event?.type === 'tick' });
+    const time = timeOf(input) ?? this.#now;
+    this.#skipBlindSpell(time, origin);
+    if (event?.type === 'tick' || !recorded) this.#blind = false;
+    await this.#moveClock(time, { sweepFollows: event?.type === 'tick' });
 
-    if (input.type === 'recording') this.#recordings.add(origin.file);
+    if (input.type === 'recording') this.#recordings.set(origin.file, input.tickSeconds);
     else if (input.type === 'state') this.#intake.loadRecorded(input.object);
     else if (input.type === 'manifest') {
       this.#catchUp(refOf(input.object));
@@ -135,6 +144,15 @@ class Replay {
     for (const object of actor.dependents(changing).flatMap((ref) => this.#hub.peek(ref) ?? [])) {
       this.#hub.load(actor.upkeep(object, this.#now, this.#hub));
     }
+  }
+
+  /** A recorder that cannot see the hub writes no ticks. Ticks of our own would expire the leases that it missed. */
+  #skipBlindSpell(to: Date, origin: Origin): void {
+    const [seconds, tickSeconds = Infinity] = [secondsBetween(this.#now, to), this.#recordings.get(origin.file)];
+    if (this.#blind && seconds > 0 && tickSeconds < Infinity) this.#now = to;
+    if (this.#blind || seconds <= tickSeconds + BLIND_SECONDS) return;
+    [this.#now, this.#blind] = [to, true];
+    this.#tell({ title: `the recorder saw nothing for ${formatDuration(seconds)}, so no tick is played`, origin }, []);
   }
 
   /** The clock never goes back. On its way it stops at every tick that has work. */

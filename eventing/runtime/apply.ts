@@ -38,7 +38,7 @@ export function fieldsOf(change: Change): string[] {
 }
 
 /**
- * Makes one plan's changes, and returns those it tried, by stage. A stage's changes go side by side, except that those
+ * Makes one plan's changes, and returns those it tried, in the waves in which they went. A stage's changes go side by side, except that those
  * to one object go in order. `admit` says which to try at all; the stages after an incomplete one are not begun.
  */
 export async function applyStages(
@@ -63,11 +63,23 @@ export async function applyStages(
 
   const tried: Write[][] = [];
   for (const stage of stages) {
-    const writes = (await Promise.all(byTarget(stage).map(applyInOrder))).flat();
-    if (writes.length > 0) tried.push(writes);
-    if (writes.filter(({ outcome }) => outcome === 'made').length < stage.length) break;
+    let made = 0;
+    for (const wave of stage === stages.at(-1) ? inputLast(byTarget(stage)) : [byTarget(stage)]) {
+      const writes = (await Promise.all(wave.map(applyInOrder))).flat();
+      if (writes.length > 0) tried.push(writes);
+      made += writes.filter(({ outcome }) => outcome === 'made').length;
+    }
+    if (made < stage.length) break;
   }
   return tried;
+}
+
+/** If all but one of the objects are being created, that one goes last: then it need not be read again. */
+function inputLast(groups: Change[][]): Change[][][] {
+  const others = groups.filter(([first]) => first?.type !== 'create');
+  const [first] = others.flat();
+  if (others.length !== 1 || first?.type !== 'patch' || first.urgent) return [groups];
+  return [groups.filter((group) => !others.includes(group)), others];
 }
 
 function byTarget(changes: readonly Change[]): Change[][] {

@@ -4,7 +4,7 @@ import type { EventVerb } from '../declaration.js';
 import { asError } from '../errors.js';
 import { type Fields, isRecord, valueAt } from '../kube/fields.js';
 import { isDnsLabel, isObjectName } from '../kube/names.js';
-import { refTo } from '../kube/objects.js';
+import { refTo, versionOf } from '../kube/objects.js';
 import type { ObjectRef } from '../kube/types.js';
 import { type HubEvent, TICK_TYPE } from './events.js';
 
@@ -102,8 +102,10 @@ function interpret(cloudEvent: CloudEvent<unknown>, time: Date | undefined): Hub
   const { type } = cloudEvent;
   const id = short('attribute id', cloudEvent.id);
   const verb = /^dev\.knative\.apiserver\.(?:ref|resource)\.(add|update|delete)$/.exec(type)?.[1];
-  if (verb) return { type: 'object', id, time, verb: verb as EventVerb, ref: refIn(cloudEvent) };
-  return { type: type === TICK_TYPE ? 'tick' : 'other', id, time };
+  if (!verb) return { type: type === TICK_TYPE ? 'tick' : 'other', id, time };
+  const [version, labelsVersion] = [cloudEvent.resourceversion, cloudEvent.labelsversion].map(versionOf);
+  const versions = { ...(version && { version }), ...(labelsVersion && { labelsVersion }) };
+  return { type: 'object', id, time, verb: verb as EventVerb, ref: refIn(cloudEvent), ...versions };
 }
 
 // Triggers route by the attributes, so they decide. The data only fills in what a hand-written event leaves out.

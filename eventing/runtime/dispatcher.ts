@@ -3,7 +3,7 @@ import type { HubFunction } from '../function.js';
 import type { HubEvent } from './events.js';
 import type { Observer } from './observer.js';
 import type { Verdict } from './reconcile.js';
-import { route } from './routing.js';
+import { reportIn, route } from './routing.js';
 import { Runner, type RunnerOptions } from './runner.js';
 
 /** `ignored`: no function wanted the event. `refused`: too many keys were waiting. */
@@ -41,5 +41,7 @@ export class Dispatcher {
 function deliver(runner: Runner, event: HubEvent): Promise<Answer>[] {
   const keys = route(runner.fn, event);
   if (keys === EVERY_KEY) return [runner.sweep(event.id).then(({ verdict }) => verdict)];
-  return keys.map((key) => (runner.hasRoomFor(key) ? runner.run(key, event.id) : Promise.resolve('refused')));
+  return keys.map((key) =>
+    runner.hasRoomFor(key) ? runner.run(key, event.id, reportIn(runner.fn, event)) : Promise.resolve('refused'),
+  );
 }

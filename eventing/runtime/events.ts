@@ -19,6 +19,10 @@ export interface ObjectEvent extends EventBase {
   readonly type: 'object';
   readonly verb: EventVerb;
   readonly ref: ObjectRef;
+  /** The object's resourceVersion after the change. hubfn's watcher gives it, and ApiServerSource does not. */
+  readonly version?: number;
+  /** Its resourceVersion when its labels, annotations or deletion last changed. */
+  readonly labelsVersion?: number;
 }
 
 /** All that the runtime takes from a CloudEvent. Its data is not here, so nothing can come to trust it. */
@@ -38,6 +42,8 @@ export function toCloudEvent(event: ObjectEvent, kind: Kind, source: string, obj
     kind: kind.kind,
     namespace: namespace ?? '',
     name,
+    ...(event.version && { resourceversion: String(event.version) }),
+    ...(event.labelsVersion && { labelsversion: String(event.labelsVersion) }),
     data: object ?? event.ref,
   });
 }

@@ -3,7 +3,7 @@ import { InvalidObjectError } from '../errors.js';
 import type { HubFunction } from '../function.js';
 import { formatPath } from '../kube/fields.js';
 import { describe, refTo, sameKind } from '../kube/objects.js';
-import { nameInScope } from '../kube/scope.js';
+import { inScope, nameInScope } from '../kube/scope.js';
 import type { Kind, KubeObject, ListOptions, ObjectName, Reader, TypeMeta } from '../kube/types.js';
 
 /** A function went beyond its declaration. Its generated RBAC would refuse too, so this fails on a laptop first. */
@@ -53,10 +53,10 @@ export function guardedReader(fn: HubFunction, kube: Reader, { skipMalformed }: 
       const listed = await kube.list(kind, {
         namespace: options.namespace ?? scope.namespace,
         name: options.name ?? scope.name,
-        labels: options.labels ? { ...options.labels, ...scope.labels } : scope.labels,
+        labels: options.labels ? { ...scope.labels, ...options.labels } : scope.labels,
         metadataOnly,
       });
-      const objects = listed.filter((object) => nameInScope(scope, object.metadata));
+      const objects = listed.filter((object) => inScope(scope, object));
       return skipMalformed ? objects.filter((object) => !faultIn(kind, object)) : objects.map((o) => checked(kind, o));
     },
   };

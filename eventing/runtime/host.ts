@@ -13,6 +13,7 @@ export const MAX_OPEN_EVENTS = 5000;
 export const MAX_ARRIVING_BYTES = 8 * MAX_BODY_BYTES;
 export const MAX_CONNECTIONS = 2 * MAX_OPEN_EVENTS;
 
+const ARRIVAL_MS = 30_000;
 // A body no larger than a request's headers is always let in, so that slow senders cannot shut Reference events out.
 const SMALL_BODY_BYTES = 16 * 1024;
 // Knative copies an error's body into the dead letter, and overruns a buffer above 768 bytes.
@@ -22,10 +23,12 @@ const MAX_ERROR_BYTES = 600;
 export function buildHost(dispatcher: Dispatcher, metrics: Metrics): FastifyInstance {
   const app = fastify({
     bodyLimit: MAX_BODY_BYTES,
-    requestTimeout: 30_000,
+    requestTimeout: ARRIVAL_MS,
     forceCloseConnections: true,
     frameworkErrors: (_error, _request, reply) => void refuse(reply, 400, 'the URL is not valid'),
   });
+  // Node goes by the longer of the two.
+  app.server.headersTimeout = ARRIVAL_MS;
   app.server.maxConnections = MAX_CONNECTIONS;
   const arriving = new Budget<FastifyRequest>(MAX_ARRIVING_BYTES);
   const open = new Budget<FastifyRequest>(MAX_OPEN_EVENTS);

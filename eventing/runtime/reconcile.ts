@@ -1,12 +1,13 @@
 import { asError } from '../errors.js';
 import type { Context, HubFunction } from '../function.js';
 import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
-import { describe, isDeleting, objectId } from '../kube/objects.js';
-import type { Kind, Kube, KubeObject, ObjectName, Reader } from '../kube/types.js';
+import { describe } from '../kube/objects.js';
+import type { Kube, KubeObject } from '../kube/types.js';
 import { type Change, type Remark, type Stages, toStages } from '../plan.js';
 import { applyStages, targetOf, verbOf, type Write } from './apply.js';
 import type { Fights } from './fights.js';
 import { guardedReader } from './guard.js';
+import { Rereader } from './rereader.js';
 
 export interface Surroundings {
   readonly kube: Kube;
@@ -26,6 +27,8 @@ export interface Run {
   /** From the last plan. */
   readonly remarks: readonly Remark[];
   readonly errors: readonly Error[];
+  /** The objects that it fetched by name or wrote. */
+  readonly seen?: readonly KubeObject[];
 }
 
 /** `idle`: a kind that the function needs is not installed. `retry`: a passing fault. `failed`: no retry will help. */
@@ -48,6 +51,7 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   const { kube, now, online = false, dryRun, survey, fights } = surroundings;
   const writes: Write[] = [];
   const errors: Error[] = [];
+  const reader = new Rereader(kube);
   let remarks: Remark[] = [];
 
   const hasBeen = (outcome: Write['outcome'], change: Change) =>
@@ -60,25 +64,30 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   };
 
   try {
-    let reader: Reader = kube;
     for (let pass = 1; ; pass++) {
       const plan = await planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
       remarks = plan.remarks;
-      if (dryRun) return { key, writes: plan.stages.flat().map(planned), remarks, errors };
+      if (dryRun) return { key, writes: plan.stages.flat().map(planned), remarks, errors, seen: reader.seen };
 
       // An urgent change may stand behind any other, so a plan that has one is not held back at all.
       const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
       const tried = await applyStages(fn, kube, plan.stages, (change) => admit(change, urgent));
-      writes.push(...tried.flat());
+      writes.push(...inOrderOf(plan, tried.flat()));
       errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
       if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;
       if (pass === MAX_PASSES) throw unsettled(tried.flat());
-      reader = remembering(tried, kube);
+      reader.after(tried);
     }
   } catch (error) {
     errors.push(asError(error));
   }
-  return { key, writes, remarks: [...remarks, ...(fights?.learn(writes, now()) ?? [])], errors };
+  return { key, writes, remarks: [...remarks, ...(fights?.learn(writes, now()) ?? [])], errors, seen: reader.seen };
+}
+
+/** A report reads best in the plan's order, whichever writes went first. */
+function inOrderOf({ stages }: Stages, writes: readonly Write[]): Write[] {
+  const byChange = new Map(writes.map((write) => [write.change, write]));
+  return stages.flat().flatMap((change) => byChange.get(change) ?? []);
 }
 
 function isSameWrite(a: Change, b: Change): boolean {
@@ -87,30 +96,6 @@ function isSameWrite(a: Change, b: Change): boolean {
 
 function planned(change: Change): Write {
   return { change, outcome: 'planned', before: change.type === 'create' ? undefined : change.object };
-}
-
-/**
- * A reader that answers from the responses to the last pass's writes, where that is safe.
- * A patched object may be one of the plan's inputs, and inputs must be read after the last write:
- * so a patch counts only if it went last and alone.
- */
-function remembering(tried: readonly (readonly Write[])[], kube: Reader): Reader {
-  const lastStage = tried.at(-1) ?? [];
-  const known = new Map<string, KubeObject | undefined>();
-  for (const write of tried.flat()) {
-    const { change, after } = write;
-    const wentLast =
-      lastStage.includes(write) && lastStage.every((other) => targetOf(other.change) === targetOf(change));
-    known.set(
-      targetOf(change),
-      after && !isDeleting(after) && (change.type === 'create' || wentLast) ? after : undefined,
-    );
-  }
-  return {
-    list: (kind, options) => kube.list(kind, options),
-    get: async <T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: object) =>
-      (known.get(objectId(kind, name)) as T | undefined) ?? kube.get(kind, name, options),
-  };
 }
 
 function unsettled(lastWrites: readonly Write[]): Error {

@@ -3,6 +3,7 @@ import { asError } from '../errors.js';
 import type { HubFunction, Survey } from '../function.js';
 import { ApiError } from '../kube/errors.js';
 import { fieldManagerOf } from './apply.js';
+import { Echoes, type Report } from './echoes.js';
 import { Fights } from './fights.js';
 import { KeyQueue, type Lane } from './key-queue.js';
 import type { Observer, Sweep } from './observer.js';
@@ -37,6 +38,7 @@ export class Runner {
   readonly #options: RunnerOptions & Record<keyof typeof RUNNER_DEFAULTS, number>;
   readonly #queue: KeyQueue<Outcome>;
   readonly #scans = new Coalescer<{ readonly sweep: Promise<Sweep> }>();
+  readonly #echoes: Echoes;
   readonly #fights: Fights;
   readonly #sweeping = new Set<AbortController>();
   #stopped = false;
@@ -48,6 +50,7 @@ export class Runner {
   ) {
     this.#options = { ...RUNNER_DEFAULTS, ...options };
     this.#queue = new KeyQueue((key, cause) => this.#reconcile(key, cause), this.#options.concurrentKeys);
+    this.#echoes = new Echoes(options.now);
     this.#fights = new Fights(fieldManagerOf(fn));
   }
 
@@ -60,9 +63,9 @@ export class Runner {
     return waiting.size < this.#options.maxWaitingKeys || waiting.has(key);
   }
 
-  async run(key: string, cause: string): Promise<Verdict> {
+  async run(key: string, cause: string, report?: Report): Promise<Verdict> {
     if (this.#stopped) return 'retry';
-    return (await this.#queue.add(key, 'front', cause))?.verdict ?? 'retry';
+    return (await this.#enqueue(key, 'front', cause, report))?.verdict ?? 'retry';
   }
 
   /**
@@ -71,12 +74,13 @@ export class Runner {
    * Callers that arrive during a scan share the next sweep.
    */
   async sweep(cause: string): Promise<Sweep> {
-    const begin = () =>
+    const work = (begin: () => void) =>
       new Promise<{ sweep: Promise<Sweep> }>((resolve) => {
+        begin();
         const scanned = () => resolve({ sweep });
         const sweep = this.#timedSweep(cause, scanned).finally(scanned);
       });
-    return (await this.#scans.run('', begin)).sweep;
+    return (await this.#scans.run('', work)).sweep;
   }
 
   /** Lets the runs in progress finish. What still waits is given up: a retry or the next sweep brings it back. */
@@ -122,7 +126,7 @@ export class Runner {
 
   async #workOff({ keys, survey, due }: Scanned, cause: string): Promise<Sweep> {
     if (this.#stopped) throw cutShort(STOPPING);
-    const outcomes = await Promise.all(due.map(({ key, lane }) => this.#queue.add(key, lane, cause)));
+    const outcomes = await Promise.all(due.map(({ key, lane }) => this.#enqueue(key, lane, cause)));
     const count = (test: (outcome: Outcome | undefined) => unknown) => outcomes.filter(test).length;
     const dropped = count((outcome) => !outcome);
     const passing = count((outcome) => outcome?.verdict === 'retry');
@@ -153,9 +157,17 @@ export class Runner {
     return { keys, survey, due };
   }
 
+  #enqueue(key: string, lane: Lane, cause: string, report?: Report): Promise<Outcome | undefined> {
+    this.#echoes.expect(key, report);
+    return this.#queue.add(key, lane, cause);
+  }
+
   async #reconcile(key: string, cause: string): Promise<Outcome> {
+    if (this.#echoes.takeTurn(key) === 'echo') return { verdict: 'done', wrote: false };
     const started = performance.now();
     const run = await reconcile(this.fn, key, { ...this.#options, fights: this.#fights, survey: this.#survey?.facts });
+    // What a plan waits for may come with no event of its own, so any event is worth another look.
+    if (run.errors.length === 0 && !run.remarks.some(({ type }) => type === 'wait')) this.#echoes.learn(key, run.seen);
     const seconds = (performance.now() - started) / 1000;
     for (const observer of this.#observers) await observer.ran?.(this.fn, { ...run, cause, seconds });
     return { verdict: verdictOf(run.errors), wrote: run.writes.some(({ outcome }) => outcome === 'made') };

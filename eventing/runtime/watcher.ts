@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Watch } from '../declaration.js';
+import type { EventVerb, Watch } from '../declaration.js';
 import { asError } from '../errors.js';
 import { ApiError, isExpired, KindMissingError } from '../kube/errors.js';
 import type { LiveClient } from '../kube/live-client.js';
-import { kindId, refOf } from '../kube/objects.js';
+import { kindId, refOf, versionOf } from '../kube/objects.js';
 import { nameInScope, type Scope } from '../kube/scope.js';
 import type { Kind, KubeObject } from '../kube/types.js';
 import type { ObjectEvent } from './events.js';
+import { LabelHistory } from './label-history.js';
 import type { Log } from './log.js';
 
-export type Watched = Pick<Watch, 'kind' | 'scope' | 'verbs'>;
+export type Watched = Pick<Watch, 'kind' | 'scope' | 'verbs' | 'labelsOnly'>;
 
 export interface WatcherOptions {
   readonly log: Log;
@@ -30,7 +31,7 @@ const SHORTEST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 10_000;
 
 /**
- * Reports changes from now on, as ApiServerSource does, until the signal aborts. It keeps no cache.
+ * Reports changes from now on, as ApiServerSource does, until the signal aborts. It keeps no objects.
  * Resolves once every watch has found its starting point or failed to, so that a sweep begun then leaves no gap.
  */
 export async function startWatching(
@@ -54,6 +55,7 @@ export async function startWatching(
 class Stream {
   readonly watches: Watched[] = [];
   #resourceVersion?: string;
+  #labels?: LabelHistory;
   #complaint?: string;
 
   constructor(
@@ -91,6 +93,15 @@ class Stream {
 
   async #findStart(): Promise<void> {
     this.#resourceVersion = await this.client.latestVersion(this.kind, this.scope);
+    if (this.watches.some(({ labelsOnly }) => labelsOnly)) this.#labels = this.#beginHistory();
+  }
+
+  // Without the list, each object's first update would pass for a change of labels. That is all that its failure costs.
+  #beginHistory(): LabelHistory {
+    const history = new LabelHistory();
+    const trim = ({ metadata }: KubeObject) => void history.prime(metadata);
+    this.client.list(this.kind, { ...this.scope, metadataOnly: true, trim }).catch(() => undefined);
+    return history;
   }
 
   async #follow(): Promise<void> {
@@ -101,11 +112,18 @@ class Stream {
       this.#resourceVersion = object.metadata.resourceVersion;
       this.#complaint = undefined;
       if (type === 'BOOKMARK') continue;
-      const [verb, ref] = [VERBS[type], refOf(object)];
+      const [verb, ref, versions] = [VERBS[type], refOf(object), this.#versionsOf(object, VERBS[type])];
       if (this.watches.some((watch) => watch.verbs.includes(verb) && nameInScope(watch.scope, ref))) {
-        onEvent({ type: 'object', id: randomUUID(), time: new Date(), verb, ref }, kind, object);
+        onEvent({ type: 'object', id: randomUUID(), time: new Date(), verb, ref, ...versions }, kind, object);
       }
     }
+  }
+
+  #versionsOf({ metadata }: KubeObject, verb: EventVerb): Pick<ObjectEvent, 'version' | 'labelsVersion'> {
+    if (verb === 'delete') this.#labels?.forget(metadata);
+    const version = versionOf(metadata.resourceVersion);
+    if (verb === 'delete' || !version) return {};
+    return { version, labelsVersion: this.#labels?.changedAt(metadata, version) };
   }
 
   #stumble(error: unknown): void {

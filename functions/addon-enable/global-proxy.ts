@@ -15,6 +15,7 @@ import { proxyIn } from './install-config.js';
 export const INSTALL_CONFIG_SUFFIX = '-install-config';
 
 const DETECTED = 'OCPGlobalProxyDetected';
+const NOT_DETECTED = 'OCPGlobalProxyNotDetected';
 
 /** What a cluster's install-config Secret says about its proxy. */
 export interface Detection {
@@ -29,14 +30,18 @@ export async function detectProxy(
   { kube, screening }: Context,
 ): Promise<Detection | undefined> {
   // Secrets are never listed, so a sweep would need one request per cluster.
-  if (screening && (await config.then((found) => !found || conditionOf(found, DETECTED)))) return undefined;
+  if (screening) {
+    const found = await config;
+    // A config without the condition needs a run, whatever its Secret says.
+    return found && !conditionOf(found, DETECTED) ? undetected(NOT_DETECTED, 'it has not been looked for') : undefined;
+  }
 
   const ref = refTo(Secret, { namespace: cluster, name: cluster + INSTALL_CONFIG_SUFFIX });
   const secret = await kube.get(Secret, ref);
-  if (!secret) return undetected('OCPGlobalProxyNotDetected', `${describe(ref)} does not exist`);
+  if (!secret) return undetected(NOT_DETECTED, `${describe(ref)} does not exist`);
   const { proxy, fault } = await proxyIn(secret);
   if (fault) return undetected('OCPGlobalProxyNotDetectedFail', `${describe(ref)} cannot be read: ${fault}`);
-  if (!proxy) return undetected('OCPGlobalProxyNotDetected', `${describe(ref)} sets no proxy`);
+  if (!proxy) return undetected(NOT_DETECTED, `${describe(ref)} sets no proxy`);
   const message = `${describe(ref)} sets a cluster-wide proxy`;
   return { condition: { type: DETECTED, status: 'True', reason: DETECTED, message }, proxy };
 }

@@ -46,7 +46,7 @@ export default defineFunction({
       .describe("Notice a changed install-config Secret at once, rather than at its cluster's next event."),
   }),
   watches: (settings) => [
-    on(ManagedCluster, byName),
+    on(ManagedCluster, byName, { labelsOnly: true }),
     on(KlusterletAddonConfig, byOwnNamespace()),
     on(ManagedClusterAddOn, byAddonNamespace(KNOWN_ADDONS), unswept),
     on(ClusterManagementAddOn, everyKeyIfKnown, unswept),

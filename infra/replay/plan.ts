@@ -2,8 +2,10 @@ import { UsageError } from '../../eventing/errors.js';
 import type { HubFunction } from '../../eventing/function.js';
 import { ifInstalled } from '../../eventing/kube/errors.js';
 import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import { Lease } from '../../eventing/kube/kinds.js';
 import { MemoryHub } from '../../eventing/kube/memory-hub.js';
 import { describe, sameKind } from '../../eventing/kube/objects.js';
+import { formatDuration, secondsBetween, timestamp } from '../../eventing/kube/time.js';
 import type { Reader } from '../../eventing/kube/types.js';
 import { loadState } from '../../eventing/replay/intake.js';
 import { toJson } from '../../eventing/replay/list.js';
@@ -13,7 +15,7 @@ import { functionsOf, preview } from '../../eventing/replay/plan/preview.js';
 import { planData, printPlan, totalsOf } from '../../eventing/replay/plan/report.js';
 import { connect } from '../live.js';
 import type { Setup } from '../settings.js';
-import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
+import { knownKinds, type Output, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
 import { withProgress } from './progress.js';
 
 export interface PlanFlags extends ClusterChoice {
@@ -23,6 +25,8 @@ export interface PlanFlags extends ClusterChoice {
   readonly output?: 'json';
   readonly exitCode?: boolean;
 }
+
+const OLD_DUMP_SECONDS = 120;
 
 /** `hubfn plan`. Says whether to exit 0. */
 export async function plan(
@@ -40,6 +44,7 @@ export async function plan(
   const now = flags.now ?? new Date();
   const hub = new MemoryHub([], { now: () => now, implyNamespaces: true });
   if (state) loadState(hub, await readFiles(state, kinds, stderr));
+  if (state && !flags.now) await warnIfOld(hub, functions, now, stderr);
 
   const client = state ? undefined : await connect(flags, setup.runtime);
   try {
@@ -64,6 +69,21 @@ export async function plan(
   } finally {
     client?.close();
   }
+}
+
+// Judged by the present, every lease in an old dump has expired.
+async function warnIfOld(hub: Reader, functions: readonly HubFunction[], now: Date, stderr: Output): Promise<void> {
+  if (!functions.some(({ access }) => access.some(({ kind }) => sameKind(kind, Lease)))) return;
+  const renewals = (await hub.list(Lease)).map(({ spec }) => Date.parse(spec?.renewTime ?? '') || 0);
+  const latest = new Date(renewals.reduce((a, b) => Math.max(a, b), 0));
+  const age = secondsBetween(latest, now);
+  if (latest.getTime() === 0 || age < OLD_DUMP_SECONDS) return;
+  const advice = `To plan for the time of the dump, add --now ${timestamp(latest)}.`;
+  printerOn(stderr).line(
+    0,
+    ['yellow', 'warning:'],
+    `no lease was renewed in the last ${formatDuration(age)}. ${advice}`,
+  );
 }
 
 // A misspelt key must not pass for a cluster that is in order.

@@ -57,6 +57,11 @@ const sabotages = [
     wrapFunction: (fn) => ({ ...fn, watches: fn.watches.map((watch) => ({ ...watch, verbs: ['add', 'update'] })) }),
   },
   {
+    name: 'ignoring updates that matter, as if only labels did',
+    caught: /nothing was lost, and yet a tick had to write/,
+    wrapFunction: (fn) => ({ ...fn, watches: fn.watches.map((watch) => ({ ...watch, labelsOnly: true })) }),
+  },
+  {
     name: 'taking an unreadable list for an empty one',
     caught: /teardown is out of order/,
     ...around(({ verb }, proceed) => (verb === 'list' ? proceed().catch(() => []) : proceed())),

@@ -115,7 +115,9 @@ export class FileReader {
     }
     this.#endRecording();
     this.#recording = { header: place, ready: false };
-    this.inputs.push({ type: 'recording', origin: place.origin, startedAt });
+    const stated = valueAt(fields, ['data', 'tickSeconds']);
+    const tickSeconds = typeof stated === 'number' && stated > 0 ? stated : undefined;
+    this.inputs.push({ type: 'recording', origin: place.origin, startedAt, tickSeconds });
   }
 
   #recorded({ type, data }: Fields, place: Place): void {

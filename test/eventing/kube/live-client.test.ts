@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import t from 'tap';
 import { ClusterRole, Lease, microTimestamp, objectOf, Secret } from '../../../eventing/index.js';
 import { eventually, scratchFile } from '../../support/processes.js';
-import { names, Original, original } from '../../support/runtime.js';
+import { gate, names, Original, original } from '../../support/runtime.js';
 import { sendJson, statusOf, stubServer } from '../../support/stub-server.js';
 
 const a = { name: 'a' };
@@ -37,7 +37,7 @@ t.test('a patch goes out as a merge patch, and a body as it was given', async (t
       ['DELETE', `${path}/a`, 'application/json', { preconditions: { uid: 'one' }, propagationPolicy: 'Background' }],
     ],
   );
-  t.strictSame(requests[0].query, { fieldManager: 'hubfn-test' });
+  t.strictSame(requests[0].query, { fieldManager: 'hubfn-test', fieldValidation: 'Ignore' });
 });
 
 t.test("a Lease's time has six fraction digits", async (t) => {
@@ -131,12 +131,16 @@ t.test('a list whose continue token expires starts again, and holds each object 
 });
 
 t.test('readers of one object share a request, but never one that was sent before they asked', async (t) => {
-  const { client } = await stubServer(t, (_request, response, index) => sendJson(response, 200, { index }));
-  const answers = await Promise.all(names(4).map(() => client.get(Original, a)));
-  t.strictSame(
-    answers.map(({ index }) => index),
-    [0, 1, 1, 1],
+  const stall = gate();
+  const { client } = await stubServer(t, (_request, response, index) =>
+    stall.wait().then(() => sendJson(response, 200, { index })),
   );
+  const read = () => names(2).map(() => client.get(Original, a).then(({ index }) => index));
+  const early = read();
+  await stall.reached;
+  const late = read();
+  stall.open();
+  t.strictSame(await Promise.all([...early, ...late]), [0, 0, 1, 1]);
 });
 
 for (const field of ['tokenFile', 'token-file']) {

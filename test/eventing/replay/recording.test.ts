@@ -7,7 +7,7 @@ import { Ledger } from '../../../eventing/replay/recording-ledger.js';
 import { RecordingWriter } from '../../../eventing/replay/recording-writer.js';
 import { AVAILABLE, ManagedCluster } from '../../../functions/_shared/cluster.js';
 import { cluster, NOW } from '../../support/fixtures.js';
-import { hubfn, ROOT } from '../../support/processes.js';
+import { hubfn, ROOT, scratchFile } from '../../support/processes.js';
 import { read } from './input/support.js';
 
 /** Written by the first release. Every later one must still read it, so it is never regenerated. */
@@ -17,6 +17,15 @@ t.test('a version 1 recording replays, and its lease expires', async (t) => {
   const { status, stdout } = await hubfn(['replay', VERSION_1, '--only', 'cluster-lease', '-o', 'json']);
   const east = JSON.parse(stdout).items.find(({ kind }) => kind === 'ManagedCluster');
   t.strictSame([status, conditionOf(east, AVAILABLE).status], [0, 'Unknown']);
+});
+
+t.test('no lease expires while the recorder could not see the hub', async (t) => {
+  const lines = readFileSync(join(ROOT, 'examples/incident/night.jsonl'), 'utf8').trim().split('\n');
+  const renewals = lines.filter((line) => line.includes('/leases/')).slice(-3);
+  const file = scratchFile(t, 'blind.jsonl', [...lines.slice(0, 12), ...renewals].join('\n'));
+  const { stdout } = await hubfn(['replay', file, '--only', 'cluster-lease']);
+  t.match(stdout, 'the recorder saw nothing for 6m');
+  t.notMatch(stdout, 'Unknown');
 });
 
 function recording(...objects) {

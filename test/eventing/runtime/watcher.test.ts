@@ -107,6 +107,39 @@ t.test('a watch that goes silent without an error is given up', async (t) => {
   await t.rejects(next, { status: 0, message: /went silent/ });
 });
 
+t.test('tells each version, and for a labelsOnly watch the version at which the labels last changed', async (t) => {
+  const at = (resourceVersion, more) => ({
+    metadata: { namespace: 'east', name: 'a', uid: 'u', resourceVersion, ...more },
+  });
+  const labels = { a: 'b' };
+  const changes = [
+    at('101'),
+    at('102', { labels }),
+    at('103', { labels }),
+    at('104'),
+    at('105', { annotations: labels }),
+  ];
+  changes.push(at('106', { annotations: labels, deletionTimestamp: '2030-01-01T12:00:00Z' }));
+  let watch;
+  const { client } = await stubServer(t, ({ query }, response) => {
+    if (query.watch) watch = response;
+    else sendJson(response, 200, { items: [at('90')], metadata: { resourceVersion: '100' } });
+  });
+  const [stop, seen, lists] = [new AbortController(), [], t.capture(client, 'list', client.list)];
+  t.teardown(() => stop.abort());
+  await startWatching(client, [on(Secret, byName, { labelsOnly: true })], {
+    log: capturedLog().log,
+    signal: stop.signal,
+    onEvent: ({ version, labelsVersion }) => seen.push(`${version} ${labelsVersion}`),
+  });
+  await lists()[0].returned;
+  await eventually('the watch', () => watch);
+  for (const object of changes) watch.write(`${JSON.stringify({ type: 'MODIFIED', object })}\n`);
+  watch.write(`${JSON.stringify({ type: 'DELETED', object: at('107') })}\n`);
+  await eventually('the events', () => seen.length === 7);
+  t.strictSame(seen, ['101 90', '102 102', '103 102', '104 104', '105 105', '106 106', 'undefined undefined']);
+});
+
 t.test("events have ApiServerSource's shape, empty namespace included", async (t) => {
   const event = { id: 'one', time: new Date(0), verb: 'add', ref: refTo(Original, { name: 'a' }) };
   const { headers, body } = HTTP.binary(toCloudEvent(event, Original, 'https://hub'));

@@ -17,7 +17,7 @@ const HOST = 'addon.open-cluster-management.io/hosting-cluster-name';
 const existing = (...names) => names.map((name) => addon('east', name));
 const search = ['search-collector'];
 
-t.test('a fresh cluster costs six writes, and five reads a pass', async (t) => {
+t.test('a fresh cluster costs six writes and five reads, and three more to check its inputs', async (t) => {
   const kube = spyOn(hubWith());
   const result = await run(addonEnable, 'east', kube);
   t.strictSame(written(result), [
@@ -31,7 +31,7 @@ t.test('a fresh cluster costs six writes, and five reads a pass', async (t) => {
     'list ClusterManagementAddOn',
     'get Secret east/east-install-config',
   ];
-  t.strictSame(kube.reads, [...pass, ...pass]);
+  t.strictSame(kube.reads, [...pass, pass[1], pass[3], pass[4]]);
 });
 
 for (const { name, want, gone, ...parts } of [

@@ -103,7 +103,7 @@ t.test('an unreadable Secret does not clear the proxy', async (t) => {
   t.equal((await configIn(hub)).status.ocpGlobalProxy.httpProxy, httpProxy);
 });
 
-t.test('only the one Secret is read, by name, and a converged sweep reads none', async (t) => {
+t.test('only the one Secret is read, by name, and a sweep reads none', async (t) => {
   const unrelated = objectOf(Secret, inEast('unrelated'));
   const hub = hubWith({
     config: addonConfig('east', ALL),
@@ -116,8 +116,13 @@ t.test('only the one Secret is read, by name, and a converged sweep reads none',
     });
     return { due, reads: kube.reads.filter((read) => read.startsWith('get') || read.includes('Secret')) };
   };
-  t.strictSame(await sweep(), { due: ['east'], reads: ['get Secret east/east-install-config'] });
-  await run(addonEnable, 'east', hub);
+  t.strictSame(await sweep(), { due: ['east'], reads: [] });
+  const kube = spyOn(hub);
+  await run(addonEnable, 'east', kube);
+  t.strictSame(
+    new Set(kube.reads.filter((read) => read.includes('Secret'))),
+    new Set(['get Secret east/east-install-config']),
+  );
   t.strictSame(await sweep(), { due: [], reads: [] });
 
   hub.put(installConfig(''));

@@ -1,6 +1,7 @@
 import t from 'tap';
-import { refOf } from '../../../eventing/index.js';
+import { Lease, objectOf, refOf } from '../../../eventing/index.js';
 import { PAUSE_ANNOTATION } from '../../../functions/_shared/addon-config.js';
+import { CLUSTER_LEASE } from '../../../functions/_shared/cluster.js';
 import { accountWith, permissionsOf } from '../../../infra/manifests/rbac.js';
 import { withProgress } from '../../../infra/replay/progress.js';
 import { setupOf } from '../../support/catalogue.js';
@@ -30,6 +31,13 @@ t.test('plan --state', async (t) => {
       stdout: 'Plan: no changes.\n',
       stderr: '',
     });
+  });
+
+  t.test('an old dump without --now gets a warning that names its time', async (t) => {
+    const renewTime = '2020-01-01T00:00:00.000000Z';
+    const old = linesOf(t, objectOf(Lease, { namespace: 'east', name: CLUSTER_LEASE }, { spec: { renewTime } }));
+    t.match((await hubfn(['plan', '--state', old])).stderr, 'add --now 2020-01-01T00:00:00Z.');
+    t.equal((await hubfn(['plan', '--state', old, '--only', 'hub-accept'])).stderr, '');
   });
 
   t.test("a proposal's consequences are followed through all functions, and counted by cluster", async (t) => {

@@ -4,6 +4,7 @@ import { ApiError } from '../../../eventing/kube/errors.js';
 import { MemoryHub } from '../../../eventing/kube/memory-hub.js';
 import { inScope } from '../../../eventing/kube/scope.js';
 import { deservesRetry, Dispatcher } from '../../../eventing/runtime/dispatcher.js';
+import { LabelHistory } from '../../../eventing/runtime/label-history.js';
 import { hosted, secret } from '../../functions/hosted-kubeconfig/fixtures.js';
 import { namespace, NOW } from '../../support/fixtures.js';
 import { intercepted, TICK } from '../../support/runtime.js';
@@ -30,12 +31,13 @@ export class World {
   tally = { moves: 0, writes: 0, drop: 0, repeat: 0, delay: 0, error: 0, crash: 0 };
 
   #moves = [];
+  #labels = new LabelHistory();
   #actor;
   #outsidersAwake = false;
 
-  /** `wrapKube` stands between the functions and the hub. */
-  constructor({ functions, replicas, random, wrapKube = (kube) => kube }) {
-    Object.assign(this, { random, wrapKube });
+  /** `wrapKube` stands between the functions and the hub. `versioned` events are the watcher's, not ApiServerSource's. */
+  constructor({ functions, replicas, random, versioned, wrapKube = (kube) => kube }) {
+    Object.assign(this, { random, versioned, wrapKube });
     const hosting = CLUSTERS.flatMap((c) => [hosted(c), namespace(`klusterlet-${c}`), secret(`klusterlet-${c}`)]);
     this.hub = new MemoryHub(hosting, { now: () => this.now });
     this.invariants = new Invariants(this);
@@ -100,10 +102,12 @@ export class World {
     this.invariants.observe({ before, after }, this.#actor);
     this.wakeOutsiders();
 
+    const version = this.versioned && after ? Number(after.metadata.resourceVersion) : undefined;
+    const versions = version && { version, labelsVersion: this.#labels.changedAt(after.metadata, version) };
     const selects = ({ kind, scope, verbs }) =>
       sameKind(kind, object) && verbs.includes(verb) && inScope(scope, object);
     for (const service of this.services.filter(({ fn }) => fn.watches.some(selects))) {
-      this.#send(service, { type: 'object', id: 'event', verb, ref: refOf(object) });
+      this.#send(service, { type: 'object', id: 'event', verb, ref: refOf(object), ...versions });
     }
   }
 

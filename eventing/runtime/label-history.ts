@@ -1,0 +1,26 @@
+import { hash } from 'node:crypto';
+import { versionOf } from '../kube/objects.js';
+import type { ObjectMeta } from '../kube/types.js';
+
+/** Tells, within one unbroken watch, at which version each object's labels, annotations or deletion last changed. */
+export class LabelHistory {
+  readonly #latest = new Map<string | undefined, { readonly digest: string; readonly version: number }>();
+
+  changedAt({ uid, labels, annotations, deletionTimestamp }: ObjectMeta, version: number): number {
+    const digest = hash('sha256', JSON.stringify([labels, annotations, deletionTimestamp]), 'base64');
+    const latest = this.#latest.get(uid);
+    if (latest?.digest === digest) return latest.version;
+    this.#latest.set(uid, { digest, version });
+    return version;
+  }
+
+  /** Takes an object from a list. What the watch has told of it meanwhile stands. */
+  prime(metadata: ObjectMeta): void {
+    const version = versionOf(metadata.resourceVersion);
+    if (version && !this.#latest.has(metadata.uid)) this.changedAt(metadata, version);
+  }
+
+  forget({ uid }: ObjectMeta): void {
+    this.#latest.delete(uid);
+  }
+}

@@ -1,0 +1,62 @@
+import { isDeleting, objectId, sameKind } from '../kube/objects.js';
+import { inScope } from '../kube/scope.js';
+import type { GetOptions, Kind, KubeObject, ListOptions, ObjectName, Reader } from '../kube/types.js';
+import { targetOf, type Write } from './apply.js';
+
+/** The reader of one run. Each pass reads afresh, except where the last pass's writes have safely given the answer. */
+export class Rereader implements Reader {
+  /** Every object that this run has fetched by name, or been sent in answer to a write. */
+  readonly seen: KubeObject[] = [];
+  readonly #kube: Reader;
+  #answers = new Map<string, KubeObject | undefined>();
+  #writes: readonly Write[] = [];
+  #lastLists = new Map<string, KubeObject[]>();
+  #lists = new Map<string, KubeObject[]>();
+
+  constructor(kube: Reader) {
+    this.#kube = kube;
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
+    const object = this.#answers.get(objectId(kind, name)) ?? (await this.#kube.get(kind, name, options));
+    if (object) this.seen.push(object);
+    return object as T | undefined;
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    const id = JSON.stringify([kind.apiVersion, kind.kind, options]);
+    const objects =
+      this.#withNewChildren(this.#lastLists.get(id), kind, options) ?? (await this.#kube.list(kind, options));
+    this.#lists.set(id, objects);
+    return objects as T[];
+  }
+
+  /**
+   * Begins the next pass. Inputs must be read after the last write, so the answer to a write stands for a read only
+   * if its object is a child, or if it went last and alone.
+   */
+  after(stages: readonly (readonly Write[])[]): void {
+    const lastStage = stages.at(-1) ?? [];
+    this.#writes = stages.flat();
+    this.#answers = new Map();
+    for (const write of this.#writes) {
+      const { change, after } = write;
+      const wentLast =
+        lastStage.includes(write) && lastStage.every((other) => targetOf(other.change) === targetOf(change));
+      const stands = after && !isDeleting(after) && (change.type === 'create' || change.ofChild === true || wentLast);
+      this.#answers.set(targetOf(change), stands ? after : undefined);
+      if (after) this.seen.push(after);
+    }
+    [this.#lastLists, this.#lists] = [this.#lists, new Map<string, KubeObject[]>()];
+  }
+
+  /** A list that was empty, and that the last pass then filled by creating, holds children and no input. */
+  #withNewChildren(before: KubeObject[] | undefined, kind: Kind, options: ListOptions): KubeObject[] | undefined {
+    if (before?.length !== 0) return undefined;
+    const writes = this.#writes.filter(
+      ({ change }) => sameKind(change.object, kind) && inScope(options, change.object),
+    );
+    const created = writes.flatMap(({ change, after }) => (change.type === 'create' && after ? [after] : []));
+    return created.length > 0 && created.length === writes.length ? created : undefined;
+  }
+}
