@@ -41,6 +41,7 @@ export function ensure(
 
 // A merge patch replaces a list whole, so other parties' finalizers and owners must be sent back.
 function besideOthers(wanted: ObjectMeta, live: ObjectMeta): ObjectMeta {
+  if (!wanted.finalizers && !wanted.ownerReferences) return wanted;
   return {
     ...wanted,
     finalizers: wanted.finalizers && [...new Set([...(live.finalizers ?? []), ...wanted.finalizers])],

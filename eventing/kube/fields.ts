@@ -13,7 +13,8 @@ export function isRecord(value: unknown): value is Fields {
  */
 export function differingFields(live: unknown, wanted: Fields, lists: ListComparisons = {}): Fields | undefined {
   let patch: Fields | undefined;
-  for (const [field, want] of Object.entries(wanted)) {
+  for (const field of Object.keys(wanted)) {
+    const want = wanted[field];
     if (want === undefined) continue;
     const have = ownField(live, field);
     const difference = isRecord(want) ? differingFields(have, want, lists) : differingValue(field, have, want, lists);

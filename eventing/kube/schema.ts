@@ -43,6 +43,15 @@ export const conditionSchema = z.object({
 
 export const conditions = z.array(conditionSchema).nullish();
 
+const compiled = new WeakMap<z.ZodType, z.ZodType>();
+
+/** Where a value departs from a schema. Every object passes through here, so a sound one takes a compiled path. */
+export function issuesIn(schema: z.ZodType, value: unknown): z.core.$ZodIssue[] {
+  let fast = compiled.get(schema);
+  if (!fast) compiled.set(schema, (fast = z.compile(schema)));
+  return z.validate(fast, value) ? [] : (schema.safeParse(value).error?.issues ?? []);
+}
+
 type KindSpec<Shape> = Pick<Kind, 'apiVersion' | 'kind' | 'plural' | 'namespaced'> &
   Partial<Pick<Kind, 'hasStatus' | 'needsManagedFields'>> & {
     /** The top-level fields that functions read. Objects are checked against them and never rewritten: no defaults. */

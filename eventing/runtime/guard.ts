@@ -3,6 +3,7 @@ import { InvalidObjectError } from '../errors.js';
 import type { HubFunction } from '../function.js';
 import { formatPath } from '../kube/fields.js';
 import { describe, refTo, sameKind } from '../kube/objects.js';
+import { issuesIn } from '../kube/schema.js';
 import { inScope, nameInScope } from '../kube/scope.js';
 import type { Kind, KubeObject, ListOptions, ObjectName, Reader, TypeMeta } from '../kube/types.js';
 
@@ -69,6 +70,6 @@ function checked<T extends KubeObject>(kind: Kind<T>, object: T): T {
 }
 
 function faultIn(kind: Kind, object: KubeObject): string | undefined {
-  const [issue] = kind.schema.safeParse(object).error?.issues ?? [];
+  const [issue] = issuesIn(kind.schema, object);
   return issue && `${formatPath(issue.path)}: ${issue.message}`;
 }

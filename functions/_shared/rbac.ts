@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import isEqual from 'fast-deep-equal';
 import {
   create,
   describe,
@@ -60,7 +60,7 @@ function rebind(live: RbacObject, wanted: RbacObject): Plan {
 }
 
 function compareGrants(live: RbacObject, wanted: RbacObject): { excess: boolean; shortfall: boolean } {
-  const identical = isDeepStrictEqual(live.rules, wanted.rules) && isDeepStrictEqual(live.subjects, wanted.subjects);
+  const identical = isEqual(live.rules, wanted.rules) && isEqual(live.subjects, wanted.subjects);
   if (identical) return { excess: false, shortfall: false };
   const [have, want] = [grantsOf(live), grantsOf(wanted)];
   return {

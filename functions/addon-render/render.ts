@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import isEqual from 'fast-deep-equal';
 import {
   addFinalizers,
   andThen,
@@ -145,7 +145,7 @@ function install(
 /** Exact, so that a field that is no longer wanted leaves the work, but in any order. */
 function sameManifests(live: unknown[], wanted: unknown[]): boolean {
   const isLive = (manifest: unknown, i: number) =>
-    isDeepStrictEqual(live[i], manifest) || live.some((other) => isDeepStrictEqual(other, manifest));
+    isEqual(live[i], manifest) || live.some((other) => isEqual(other, manifest));
   return live.length === wanted.length && wanted.every(isLive);
 }
 

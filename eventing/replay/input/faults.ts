@@ -3,6 +3,7 @@ import { isRecord } from '../../kube/fields.js';
 import { RBAC_GROUP } from '../../kube/kinds.js';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isObjectName } from '../../kube/names.js';
 import { groupOf } from '../../kube/objects.js';
+import { issuesIn } from '../../kube/schema.js';
 import type { Kind, KubeObject } from '../../kube/types.js';
 import { suggest } from '../../spelling.js';
 import { placeholderAdvice } from './placeholders.js';
@@ -30,7 +31,7 @@ const LABEL_RULE = 'Use at most 63 letters, digits, "-", "_" and ".", and begin 
 
 /** Where an object departs from `schema`. No value of a Secret is quoted, apart from its metadata. */
 export function typeFaults(object: { readonly kind: string }, schema: z.ZodType): Fault[] {
-  return (schema.safeParse(object).error?.issues ?? []).map((issue) => {
+  return issuesIn(schema, object).map((issue) => {
     const value = issue.path.reduce<unknown>((parent, step) => (Object(parent) as never)[step], object);
     const secret = object.kind === 'Secret' && issue.path[0] !== 'metadata';
     return { path: issue.path, complaint: placeholderAdvice(value, { secret }) ?? complain(issue, value, secret) };

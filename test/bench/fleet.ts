@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { conditionOf, Lease, microTimestamp, Namespace, objectOf, RoleBinding } from '../../eventing/index.js';
+import { LiveClient } from '../../eventing/kube/live-client.js';
+import { collectionPath } from '../../eventing/kube/paths.js';
+import { KlusterletAddonConfig } from '../../functions/_shared/addon-config.js';
+import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
+import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_shared/cluster.js';
+import { FUNCTIONS } from '../../functions/index.js';
+import { loadSetup } from '../../infra/settings.js';
+import { addonConfig, cluster, namespace, onlineCluster } from '../support/fixtures.js';
+import { kindsOf, realHub } from '../support/real.js';
+import { ADDONS, clusterNames, SWITCHES, writeDirectly, forEach } from './floor.js';
+import { median, peakMiB, printTable, round, seconds, withTeardown } from './measure.js';
+import { SHAPES } from './shapes.js';
+
+const ONLY = ['hub-accept', 'cluster-lease', 'addon-enable'];
+const JOINS = 20;
+const IDLE_SECONDS = 20;
+/** The lease of the cluster that falls silent has a duration of 1 s. */
+const SILENT_GRACE_SECONDS = 5;
+
+/** Brings up fleets of each size in each shape, beside the floor, each on an API server of its own. */
+export async function fleet({ sizes, shapes }) {
+  const rows = [];
+  for (const size of sizes) {
+    const names = clusterNames(size);
+    const floor = await onFreshHub(names, (_t, hub) => timeFloor(hub, names));
+    for (const shape of shapes) {
+      console.error(`fleet: ${size} clusters as ${shape}`);
+      const { bringUp, join, ...rest } = await onFreshHub(names, (t, hub) => measure(t, hub, names, SHAPES[shape]));
+      rows.push({
+        clusters: size,
+        shape,
+        seconds: round(bringUp),
+        floors: round(bringUp / floor, 2),
+        'ms per cluster': round((bringUp / size) * 1000),
+        'join, ms': round(join * 1000, 0),
+        'join, floors': round(join / (floor / size)),
+        ...rest,
+      });
+    }
+  }
+  const columns = Object.keys(rows[0]).slice(2);
+  printTable(
+    'Fleet',
+    columns.map((figure) => ({
+      figure,
+      ...Object.fromEntries(rows.map((row) => [`${row.clusters}, ${row.shape}`, row[figure]])),
+    })),
+  );
+}
+
+const onFreshHub = (names, work) =>
+  withTeardown(async (t) => {
+    const hub = await realHub(t, kindsOf(...(await loadSetup(FUNCTIONS, { only: ONLY })).functions));
+    await forEach(names, (name) => register(hub.kube, name));
+    return work(t, hub);
+  });
+
+async function register(kube, name) {
+  await kube.create(Namespace, namespace(name));
+  await kube.create(KlusterletAddonConfig, addonConfig(name, SWITCHES));
+  await kube.create(ManagedCluster, cluster(name, { spec: { leaseDurationSeconds: 3600 } }));
+}
+
+async function timeFloor(hub, names) {
+  const kube = await LiveClient.connect({ kubeconfig: hub.kubeconfig });
+  // A CRD's first creates are slowed on purpose for some seconds. The programs' start-up outlasts that.
+  await sleep(3000);
+  return seconds(() => forEach(names, (name) => writeDirectly(kube, name))).finally(() => kube.close());
+}
+
+async function measure(t, hub, names, shape) {
+  const { kube, server } = hub;
+  const silentSince = await addSilentCluster(hub);
+
+  let running;
+  let duringCatchUp;
+  const bringUp = await seconds(async () => {
+    running = await shape(t, hub, ONLY);
+    duringCatchUp = Promise.all([joinAhead(kube, names.length), expiryDelay(kube, silentSince)]);
+    await until(() => isUp(kube, names.length), 250);
+  });
+  const [ahead, expiry] = await duringCatchUp;
+  await sleep(5000);
+  const requests = requestsOf(server);
+
+  const joins = [];
+  for (let i = 0; i < JOINS; i++) {
+    joins.push(await timeJoin(kube, `late-${i}`));
+    await sleep(300);
+  }
+
+  await sleep(3000);
+  const idle = await requestsDuring(server, () => sleep(IDLE_SECONDS * 1000));
+  const memory = () =>
+    running
+      .pids()
+      .map((pid) => round(peakMiB(pid), 0))
+      .join(' + ');
+  const peak = memory();
+  const sweep = await requestsDuring(server, () => running.sweep());
+  return {
+    bringUp,
+    join: median(joins),
+    'peak MiB': peak,
+    'writes per cluster': round(requests.filter(isWrite).length / names.length),
+    'requests per cluster': round(requests.length / names.length),
+    'writes when idle': idle.filter(isWrite).length,
+    'join during the catch-up, s': round(ahead),
+    'expiry noticed after, s': round(expiry),
+    'converged sweep: peak MiB': memory(),
+    'converged sweep: lists': sweep.filter(({ verb }) => verb === 'list').length,
+    'converged sweep: other requests': sweep.filter(({ verb }) => verb !== 'list').length,
+  };
+}
+
+async function addSilentCluster({ kube, add }) {
+  await add(namespace('silent'), onlineCluster('silent', { spec: { leaseDurationSeconds: 1 } }));
+  const now = new Date();
+  await kube.create(
+    Lease,
+    objectOf(Lease, { namespace: 'silent', name: CLUSTER_LEASE }, { spec: { renewTime: microTimestamp(now) } }),
+  );
+  return now;
+}
+
+async function expiryDelay(kube, silentSince) {
+  await until(
+    async () => conditionOf(await kube.get(ManagedCluster, { name: 'silent' }), AVAILABLE).status === 'Unknown',
+    250,
+  );
+  return (Date.now() - silentSince.getTime()) / 1000 - SILENT_GRACE_SECONDS;
+}
+
+/** A cluster joins when a fifth of the fleet is done. By name it would be last in the backlog. */
+async function joinAhead(kube, size) {
+  await until(async () => (await count(kube, ManagedClusterAddOn)) >= size, 500);
+  return timeJoin(kube, 'zz-ahead');
+}
+
+async function timeJoin(kube, name) {
+  await register(kube, name);
+  const joined = async () =>
+    (await kube.get(Lease, { namespace: name, name: CLUSTER_LEASE })) &&
+    (await kube.list(ManagedClusterAddOn, { namespace: name })).length === ADDONS.length &&
+    isSettled(await kube.get(ManagedCluster, { name }));
+  return seconds(() => until(joined, 10));
+}
+
+async function isUp(kube, size) {
+  for (const [kind, each] of [
+    [ManagedClusterAddOn, ADDONS.length],
+    [RoleBinding, 2],
+    [Lease, 1],
+  ]) {
+    if ((await count(kube, kind)) < each * size) return false;
+  }
+  return (await kube.list(ManagedCluster))
+    .filter(({ metadata }) => metadata.name.startsWith('cluster-'))
+    .every(isSettled);
+}
+
+const isSettled = (cluster) => cluster.spec.taints && conditionOf(cluster, ACCEPTED)?.status === 'True';
+
+async function count(kube, kind) {
+  const { items, metadata } = await kube.request({ method: 'GET', path: `${collectionPath(kind)}?limit=1` });
+  return items.length + (metadata.remainingItemCount ?? 0);
+}
+
+async function until(done, pauseMs) {
+  const deadline = Date.now() + 30 * 60_000;
+  while (!(await done())) {
+    if (Date.now() > deadline) throw new Error('the fleet did not converge');
+    await sleep(pauseMs);
+  }
+}
+
+const isWrite = ({ verb }) => !['get', 'list'].includes(verb);
+
+const requestsOf = (server) => server.requests().filter(({ verb }) => verb !== 'watch');
+
+async function requestsDuring(server, work) {
+  const before = requestsOf(server).length;
+  await work();
+  return requestsOf(server).slice(before);
+}

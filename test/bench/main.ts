@@ -1,0 +1,34 @@
+// npm run bench -- [cold-start] [offline] [fleet] [--clusters 350,1000,3500] [--shapes dev,deployed]
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { HOW_TO_GET_BINARIES, obtainBinaries } from '../../infra/local/binaries.js';
+import { coldStart } from './cold-start.js';
+import { fleet } from './fleet.js';
+import { offline } from './offline.js';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    clusters: { type: 'string', default: '350,1000,3500' },
+    shapes: { type: 'string', default: 'dev,deployed' },
+  },
+});
+const sizes = values.clusters.split(',').map(Number);
+
+const BENCHMARKS = {
+  'cold-start': () => coldStart({ rounds: 9 }),
+  offline: () => offline({ sizes, rounds: 3 }),
+  fleet: () => fleet({ sizes, shapes: values.shapes.split(',') }),
+};
+
+const chosen = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
+if (!chosen.every((name) => name in BENCHMARKS)) quit(`Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
+if (chosen.some((name) => name !== 'offline') && !obtainBinaries()) quit(HOW_TO_GET_BINARIES);
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}`);
+for (const name of chosen) await BENCHMARKS[name]();
+
+function quit(message) {
+  console.error(message);
+  process.exit(2);
+}

@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+export const round = (value, digits = 1) => Number(value.toFixed(digits));
+
+export async function seconds(work) {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
+}
+
+/** A process's peak resident memory. It comes from /proc, so the benchmarks need Linux. */
+export const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+
+/** Starts Node with its output in a file, so that the benchmark spends nothing on reading it. */
+export function startNode(args, logFile, env = {}) {
+  const log = openSync(logFile, 'a');
+  const child = spawn(process.execPath, args, { env, stdio: ['ignore', log, log] });
+  closeSync(log);
+  const ended = once(child, 'exit');
+  return { pid: child.pid, ended, kill: () => (child.kill('SIGKILL'), ended) };
+}
+
+/** Stands in for tap's `t` where test helpers want somewhere to register their clean-up. */
+export async function withTeardown(work) {
+  const steps = [];
+  try {
+    return await work({ teardown: (step) => steps.unshift(step) });
+  } finally {
+    for (const step of steps) await step();
+  }
+}
+
+export function printTable(title, rows) {
+  const columns = Object.keys(rows[0]);
+  const lines = [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => row[column] ?? ''))];
+  console.log(`\n${title}\n\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+}

@@ -1,0 +1,43 @@
+// The two ways to run the functions. Each starts them, and can name its processes and make them sweep.
+import { readFileSync } from 'node:fs';
+import { startDeployed } from '../support/deployed.js';
+import { CLI, eventually, scratchFile } from '../support/processes.js';
+import { startNode } from './measure.js';
+
+const LEASE_TICK_MS = 15_000;
+
+/** One `hubfn dev` process. */
+async function dev(t, hub, only) {
+  const launch = (...args) => {
+    const log = scratchFile(t, 'dev.log', '');
+    const program = startNode([CLI, 'dev', '--only', only.join(), ...args], log, { KUBECONFIG: hub.kubeconfig });
+    t.teardown(program.kill);
+    return { ...program, log };
+  };
+  let program = launch();
+
+  return {
+    pids: () => [program.pid],
+    /** `dev` sweeps as it starts, and logs a sweep that finds nothing at debug level only. */
+    async sweep() {
+      await program.kill();
+      program = launch('--config', scratchFile(t, 'settings.yaml', { runtime: { logLevel: 'debug' } }));
+      const swept = (name) => new RegExp(`"function":"${name}".*"msg":"swept"`).test(readFileSync(program.log, 'utf8'));
+      await eventually('the sweeps', () => only.every(swept));
+    },
+  };
+}
+
+/** `hubfn watch` feeding one process per function, each under its own account, through a stand-in for the Broker. */
+async function deployed(t, hub, only) {
+  const { services, watcher, tick } = await startDeployed(t, hub, ['--only', only.join()]);
+  const ticker = setInterval(() => tick('cluster-lease'), LEASE_TICK_MS);
+  t.teardown(() => clearInterval(ticker));
+
+  return {
+    pids: () => [...only.map((name) => services[name].pid), watcher.pid],
+    sweep: () => Promise.all(only.map(tick)),
+  };
+}
+
+export const SHAPES = { dev, deployed };
