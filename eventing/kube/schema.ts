@@ -43,13 +43,16 @@ export const conditionSchema = z.object({
 
 export const conditions = z.array(conditionSchema).nullish();
 
-const compiled = new WeakMap<z.ZodType, z.ZodType>();
+/** Compiling a schema would slow a cold start, and pays only over many objects. */
+const USES_WORTH_COMPILING = 200;
+const checkers = new WeakMap<z.ZodType, { schema: z.ZodType; uses: number }>();
 
-/** Where a value departs from a schema. Every object passes through here, so a sound one takes a compiled path. */
+/** Where a value departs from a schema. Every object that is read passes through here. */
 export function issuesIn(schema: z.ZodType, value: unknown): z.core.$ZodIssue[] {
-  let fast = compiled.get(schema);
-  if (!fast) compiled.set(schema, (fast = z.compile(schema)));
-  return z.validate(fast, value) ? [] : (schema.safeParse(value).error?.issues ?? []);
+  let checker = checkers.get(schema);
+  if (!checker) checkers.set(schema, (checker = { schema, uses: 0 }));
+  if (++checker.uses === USES_WORTH_COMPILING) checker.schema = z.compile(schema);
+  return z.validate(checker.schema, value) ? [] : (schema.safeParse(value).error?.issues ?? []);
 }
 
 type KindSpec<Shape> = Pick<Kind, 'apiVersion' | 'kind' | 'plural' | 'namespaced'> &

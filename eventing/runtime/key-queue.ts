@@ -1,5 +1,10 @@
-/** `front` is for events and urgent findings. `back` is a sweep's backlog, served only when the front is empty. */
-export type Lane = 'front' | 'back';
+/**
+ * In the order in which they are served. `front` is for events and urgent findings, and `back` is a sweep's backlog.
+ * `middle` is for the backlog's keys that an event then asks for: one function's catch-up causes such events in another
+ * by the thousand, and they must not hold up the rest.
+ */
+const LANES = ['front', 'middle', 'back'] as const;
+export type Lane = (typeof LANES)[number];
 
 interface Waiting<T> {
   /** The id of the first event that asked for this run. */
@@ -12,7 +17,7 @@ interface Waiting<T> {
 export class KeyQueue<T> {
   readonly #run: (key: string, cause: string) => Promise<T>;
   readonly #concurrency: number;
-  readonly #lanes: Record<Lane, Map<string, Waiting<T>>> = { front: new Map(), back: new Map() };
+  readonly #lanes: Record<Lane, Map<string, Waiting<T>>> = { front: new Map(), middle: new Map(), back: new Map() };
   readonly #running = new Map<string, Promise<unknown>>();
 
   constructor(run: (key: string, cause: string) => Promise<T>, concurrency: number) {
@@ -22,21 +27,29 @@ export class KeyQueue<T> {
 
   /** Resolves with a run that began after this call, or with nothing if its lane was dropped first. */
   add(key: string, lane: Lane, cause: string): Promise<T | undefined> {
-    const { front, back } = this.#lanes;
-    const waiting = front.get(key) ?? back.get(key) ?? waitingFor<T>(cause);
-    if (lane === 'front') back.delete(key);
-    if (!front.has(key)) this.#lanes[lane].set(key, waiting);
+    const present = this.laneOf(key);
+    const waiting = (present && this.#lanes[present].get(key)) ?? waitingFor<T>(cause);
+    if (!present || LANES.indexOf(lane) < LANES.indexOf(present)) {
+      if (present) this.#lanes[present].delete(key);
+      this.#lanes[lane].set(key, waiting);
+    }
     this.#startRuns();
     return waiting.result;
   }
 
-  waiting(lane: Lane): ReadonlyMap<string, unknown> {
-    return this.#lanes[lane];
+  laneOf(key: string): Lane | undefined {
+    return LANES.find((lane) => this.#lanes[lane].has(key));
   }
 
-  drop(lane: Lane): void {
-    for (const { settle } of this.#lanes[lane].values()) settle(undefined);
-    this.#lanes[lane].clear();
+  sizeOf(lane: Lane): number {
+    return this.#lanes[lane].size;
+  }
+
+  drop(lanes: readonly Lane[] = LANES): void {
+    for (const lane of lanes) {
+      for (const { settle } of this.#lanes[lane].values()) settle(undefined);
+      this.#lanes[lane].clear();
+    }
   }
 
   async drained(): Promise<void> {
@@ -44,7 +57,7 @@ export class KeyQueue<T> {
   }
 
   #startRuns(): void {
-    for (const lane of [this.#lanes.front, this.#lanes.back]) {
+    for (const lane of Object.values(this.#lanes)) {
       for (const [key, { cause, settle }] of lane) {
         if (this.#running.size >= this.#concurrency) return;
         if (this.#running.has(key)) continue;

@@ -59,13 +59,13 @@ export class Runner {
   }
 
   hasRoomFor(key: string): boolean {
-    const waiting = this.#queue.waiting('front');
-    return waiting.size < this.#options.maxWaitingKeys || waiting.has(key);
+    return this.#queue.sizeOf('front') < this.#options.maxWaitingKeys || this.#queue.laneOf(key) !== undefined;
   }
 
   async run(key: string, cause: string, report?: Report): Promise<Verdict> {
     if (this.#stopped) return 'retry';
-    return (await this.#enqueue(key, 'front', cause, report))?.verdict ?? 'retry';
+    const lane = (this.#queue.laneOf(key) ?? 'front') === 'front' ? 'front' : 'middle';
+    return (await this.#enqueue(key, lane, cause, report))?.verdict ?? 'retry';
   }
 
   /**
@@ -87,8 +87,7 @@ export class Runner {
   async stop(): Promise<void> {
     this.#stopped = true;
     for (const sweep of this.#sweeping) sweep.abort(cutShort(STOPPING));
-    this.#queue.drop('front');
-    this.#queue.drop('back');
+    this.#queue.drop();
     await this.#queue.drained();
   }
 
@@ -102,7 +101,7 @@ export class Runner {
     const limit = new AbortController();
     const timer = setTimeout(() => {
       limit.abort(cutShort(`it passed its deadline of ${sweepDeadlineSeconds} s`));
-      this.#queue.drop('back');
+      this.#queue.drop(['back']);
     }, sweepDeadlineSeconds * 1000);
     this.#sweeping.add(limit);
 

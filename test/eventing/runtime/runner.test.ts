@@ -123,6 +123,18 @@ t.test("an event is served ahead of a sweep's backlog", async (t) => {
   t.strictSame(only('create', calls).slice(0, 3), ['create Copy n0000', 'create Copy n0099', 'create Copy n0001']);
 });
 
+t.test("events for the backlog's own keys do not hold up an event for another", async (t) => {
+  const [hub, stall] = [memoryHub(originals(100)), gate()];
+  const { dispatch, calls } = running(copier(), hub, { around: stallWhen(isWrite, stall), concurrentKeys: 1 });
+  const sweep = dispatch(TICK);
+  await stall.reached;
+  hub.put(original('new'));
+  const events = [...names(100), 'new'].map((name) => dispatch(changed(Original, name)));
+  stall.open();
+  await Promise.all([sweep, ...events]);
+  t.strictSame(only('create', calls).slice(0, 2), ['create Copy n0000', 'create Copy new']);
+});
+
 t.test('a tick during a catch-up notices an expired lease, and serves it first', async (t) => {
   const untainted = names(100).map((name) => cluster(name));
   const [hub, stall] = [memoryHub([...untainted, onlineCluster('west'), lease('west', NOW)]), gate()];
