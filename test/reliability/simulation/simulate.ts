@@ -117,7 +117,7 @@ function diff(want = {}, got = {}) {
 export async function simulate({ seed, pace, lineup = 'addon-render', wrapFunction = (fn) => fn, wrapKube }) {
   const [functions, random] = [LINEUPS[lineup], seeded(`${pace} ${seed}`)];
   const [history, faults] = [historyOf(random, pace === 'hasty' ? 10 : 6), random.pick(FAULTS)];
-  const versioned = seed % 2 === 0;
+  const versioned = seed % 3 !== 0;
   const world = new World({ functions: functions.map(wrapFunction), replicas: 2, random, versioned, wrapKube });
   const faultFree = new World({ functions, replicas: 1, random: seeded(seed) });
   let violation;
