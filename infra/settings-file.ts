@@ -63,7 +63,8 @@ export class SettingsFile {
       );
     }
     const missing = issue.code !== 'custom' && valueAt(this.sections, path.slice(0, 2).map(String)) === undefined;
-    if (missing) return [`${formatPath(path)} must be set (${this.locate(path)}). ${issue.message}`];
+    const choices = issue.code === 'invalid_value' ? ` Choose from ${issue.values.join(', ')}.` : '';
+    if (missing) return [`${formatPath(path)} must be set (${this.locate(path)}).${choices}`];
     return [`${this.locate(path)}: ${formatPath(path)}: ${issue.message}`];
   }
 }

@@ -1,9 +1,11 @@
 import { UsageError } from '../errors.js';
-import { isRecord, valueAt } from '../kube/fields.js';
+import { formatPath, isRecord, valueAt } from '../kube/fields.js';
 import { sameKind } from '../kube/objects.js';
 import type { Kind, KubeObject } from '../kube/types.js';
 import { readDocuments } from './input/documents.js';
 import { readSources } from './input/files.js';
+import { kindRecogniser } from './input/known-kinds.js';
+import { tidy } from './input/shape.js';
 import type { Place } from './input/source.js';
 import { Warnings } from './input/warnings.js';
 
@@ -47,8 +49,27 @@ function checked(value: unknown, place: Place, kinds: readonly Kind[]): KubeObje
       : 'has no namespace. Remove metadata.namespace';
     throw place.error(`a ${known.kind} ${advice}.`);
   }
+  const { warning } = kindRecogniser(kinds)(object);
+  if (!known && warning && object[ABSENT]) throw place.error(warning);
+  if (known && sameKind(known, object)) checkSpelling(object, known, place);
   checkMarks(value, place, true);
   return object;
+}
+
+// A misspelt field is always absent. One that is expected to hold something fails by itself.
+function checkSpelling(object: KubeObject, { schema }: Kind, place: Place): void {
+  for (const { path, meant } of tidy(structuredClone(object), schema)) {
+    const value = path.reduce<unknown>((parent, step) => (Object(parent) as never)[step], object);
+    if (!expectsAbsence(value) && !path.some((step) => typeof step === 'number')) continue;
+    throw place
+      .at(...path)
+      .error(`${object.kind} has no field ${formatPath(path)}. Did you mean ${formatPath(meant)}?`);
+  }
+}
+
+function expectsAbsence(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0 || value.some(expectsAbsence);
+  return isRecord(value) ? ABSENT in value || Object.values(value).some(expectsAbsence) : value === null;
 }
 
 function checkMarks(value: unknown, place: Place, markable: boolean): void {

@@ -52,7 +52,7 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   const writes: Write[] = [];
   const errors: Error[] = [];
   const reader = new Rereader(kube);
-  let remarks: Remark[] = [];
+  let plan: Stages | undefined;
 
   const hasBeen = (outcome: Write['outcome'], change: Change) =>
     writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
@@ -65,9 +65,9 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
 
   try {
     for (let pass = 1; ; pass++) {
-      const plan = await planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
-      remarks = plan.remarks;
-      if (dryRun) return { key, writes: plan.stages.flat().map(planned), remarks, errors, seen: reader.seen };
+      plan = await planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
+      if (dryRun)
+        return { key, writes: plan.stages.flat().map(planned), remarks: plan.remarks, errors, seen: reader.seen };
 
       // An urgent change may stand behind any other, so a plan that has one is not held back at all.
       const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
@@ -81,7 +81,8 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   } catch (error) {
     errors.push(asError(error));
   }
-  return { key, writes, remarks: [...remarks, ...(fights?.learn(writes, now()) ?? [])], errors, seen: reader.seen };
+  const remarks = [...(plan?.remarks ?? []), ...(fights?.learn(writes, now()) ?? [])];
+  return { key, writes, remarks, errors, seen: reader.seen };
 }
 
 /** A report reads best in the plan's order, whichever writes went first. */

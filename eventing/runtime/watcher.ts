@@ -99,7 +99,10 @@ class Stream {
   // Without the list, each object's first update would pass for a change of labels. That is all that its failure costs.
   #beginHistory(): LabelHistory {
     const history = new LabelHistory();
-    const trim = ({ metadata }: KubeObject) => void history.prime(metadata);
+    const trim = ({ metadata }: KubeObject) => {
+      history.prime(metadata);
+      return undefined;
+    };
     this.client.list(this.kind, { ...this.scope, metadataOnly: true, trim }).catch(() => undefined);
     return history;
   }

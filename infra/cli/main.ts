@@ -2,13 +2,13 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { EXIT_USAGE, runProgram } from '../exit.js';
 import { COMMANDS } from './commands/index.js';
-import { parseNames } from './options.js';
+import { parseNames, parseOnce } from './options.js';
 
 const program = new Command('hubfn')
   .description("Open Cluster Management's hub-side chores as small Knative functions, replayable on a laptop.")
   .version(packageJson.version)
   .option('--only <names>', 'the functions to run, separated by commas (see "hubfn functions")', parseNames)
-  .option('--config <file>', 'settings: YAML, one section per function')
+  .option('--config <file>', 'settings: YAML, one section per function', parseOnce)
   .option('--kubeconfig <file>', 'the kubeconfig to use, instead of KUBECONFIG or ~/.kube/config')
   .option('--context <name>', 'the kubeconfig context to use')
   .configureHelp({ showGlobalOptions: true })

@@ -17,6 +17,12 @@ export function parseNames(text: string, earlier: readonly string[] = []): strin
   return [...earlier, ...names];
 }
 
+/** For an option that would otherwise drop all but its last value. */
+export function parseOnce(text: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('Give this option only once.');
+  return text;
+}
+
 export function parseSeconds(text: string): number {
   const seconds = Number(text);
   if (!(seconds > 0 && seconds <= 86_400)) throw new InvalidArgumentError('Give seconds, above 0 and up to 86400.');

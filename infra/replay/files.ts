@@ -42,7 +42,19 @@ export async function readFiles(
   return inputs;
 }
 
-export function requireOneStandardInput(paths: readonly (string | undefined)[]): void {
+/** A recording holds only what its own functions read. Others would set about making all that it lacks. */
+export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup, stderr: Output): void {
+  for (const input of inputs) {
+    if (input.type !== 'recording' || !input.functions) continue;
+    const recorded = input.functions;
+    const others = functions.map(({ name }) => name).filter((name) => !recorded.includes(name));
+    if (others.length === 0) continue;
+    const fault = `${input.origin.file} was not recorded for ${others.join(', ')}, and may lack what they read.`;
+    printerOn(stderr).line(0, ['yellow', 'warning:'], `${fault} Add --only ${recorded.join()}.`);
+  }
+}
+
+export function requireOneStandardInput(paths: readonly string[]): void {
   if (paths.filter((path) => path === '-').length > 1) {
     throw new UsageError('Standard input can be read only once. Give "-" once, and files for the rest.');
   }

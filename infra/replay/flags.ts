@@ -5,10 +5,12 @@ import { isObjectName } from '../../eventing/kube/names.js';
 const SECONDS: Partial<Record<string, number>> = { d: 86_400, h: 3600, m: 60, s: 1 };
 const LONGEST_ADVANCE_DAYS = 3650;
 
+export function collectPaths(path: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, path];
+}
+
 export function stateOption(description: string): Option {
-  return new Option('--state <path>', `${description}: a file or a folder; repeatable`).argParser(
-    (path: string, earlier: readonly string[] | undefined) => [...(earlier ?? []), path],
-  );
+  return new Option('--state <path>', `${description}: a file or a folder; repeatable`).argParser(collectPaths);
 }
 
 export function parseTime(text: string): Date {

@@ -15,7 +15,15 @@ import { functionsOf, preview } from '../../eventing/replay/plan/preview.js';
 import { planData, printPlan, totalsOf } from '../../eventing/replay/plan/report.js';
 import { connect } from '../live.js';
 import type { Setup } from '../settings.js';
-import { knownKinds, type Output, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
+import {
+  knownKinds,
+  type Output,
+  printerOn,
+  readFiles,
+  requireOneStandardInput,
+  type Terminal,
+  warnOfUnrecorded,
+} from './files.js';
 import { withProgress } from './progress.js';
 
 export interface PlanFlags extends ClusterChoice {
@@ -43,8 +51,14 @@ export async function plan(
   // Taken before the hub is read, so that a long read makes no lease look older than it was.
   const now = flags.now ?? new Date();
   const hub = new MemoryHub([], { now: () => now, implyNamespaces: true });
-  if (state) loadState(hub, await readFiles(state, kinds, stderr));
-  if (state && !flags.now) await warnIfOld(hub, functions, now, stderr);
+  if (state) {
+    const inputs = await readFiles(state, kinds, stderr);
+    // A dump that failed must not pass for a hub that is in order.
+    if (inputs.length === 0 && !proposal) throw new UsageError('--state holds no object. Take the dump again.');
+    warnOfUnrecorded(inputs, setup, stderr);
+    loadState(hub, inputs);
+    if (!flags.now) await warnIfOld(hub, functions, now, stderr);
+  }
 
   const client = state ? undefined : await connect(flags, setup.runtime);
   try {

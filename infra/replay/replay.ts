@@ -8,7 +8,7 @@ import { Report } from '../../eventing/replay/report.js';
 import { sendAll } from '../../eventing/replay/send.js';
 import type { Setup } from '../settings.js';
 import { AGENTS } from './agents.js';
-import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal } from './files.js';
+import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal, warnOfUnrecorded } from './files.js';
 import { SAMPLE_IMAGE_MANIFEST } from './sample-hub.js';
 
 export interface ReplayFlags {
@@ -19,7 +19,7 @@ export interface ReplayFlags {
   readonly agents?: boolean;
   readonly output?: 'yaml' | 'json';
   readonly diff?: boolean;
-  readonly expect?: string;
+  readonly expect?: readonly string[];
   readonly to?: string;
 }
 
@@ -38,14 +38,15 @@ export async function replayFiles(
       'Name the files to replay, or "-" for standard input. To only sweep, give --state and --advance 0s.',
     );
   }
-  requireOneStandardInput([...files, ...(statePaths ?? []), expect]);
+  requireOneStandardInput([...files, ...(statePaths ?? []), ...(expect ?? [])]);
   const kinds = knownKinds(setup);
   const inputs = await readFiles(files, kinds, stderr);
   if (to !== undefined) return sendAll(inputs, { url: parseUrl(to), kinds, printer: printerOn(stdout) });
 
   const bringsState = inputs.some(({ type }) => type === 'recording');
   const state = statePaths || bringsState ? await readFiles(statePaths ?? [], kinds, stderr) : SAMPLE_STATE;
-  const expectations = expect === undefined ? undefined : await readExpectations(expect, kinds);
+  const expectations = expect && (await Promise.all(expect.map((path) => readExpectations(path, kinds)))).flat();
+  warnOfUnrecorded([...state, ...inputs], setup, stderr);
 
   const actor = flags.agents ? AGENTS : undefined;
   const printer = printerOn(output ? stderr : stdout);

@@ -34,6 +34,7 @@ const misuses = [
   { args: ['dev', '--only', ','], want: 'Name at least one function.' },
   { args: ['dev', '--sweep-seconds', 'soon'], want: 'Give seconds' },
   { args: ['dev'], want: 'Name one with --kubeconfig or KUBECONFIG.' },
+  { args: ['dev', '--config', 'a.yaml', '--config', 'b.yaml'], want: 'only once' },
   { args: ['serve', '--port', '99999'], want: 'from 0 to 65535' },
   { args: ['dev', '--only', '\u001b[2Jx'], want: 'no function \\u001b[2Jx' },
 ];

@@ -117,7 +117,9 @@ export class FileReader {
     this.#recording = { header: place, ready: false };
     const stated = valueAt(fields, ['data', 'tickSeconds']);
     const tickSeconds = typeof stated === 'number' && stated > 0 ? stated : undefined;
-    this.inputs.push({ type: 'recording', origin: place.origin, startedAt, tickSeconds });
+    const named = valueAt(fields, ['data', 'functions']);
+    const functions = Array.isArray(named) ? named.map(String) : undefined;
+    this.inputs.push({ type: 'recording', origin: place.origin, startedAt, tickSeconds, functions });
   }
 
   #recorded({ type, data }: Fields, place: Place): void {

@@ -18,7 +18,12 @@ export type Input = { readonly origin: Origin } & (
   /** Part of a recording's starting state: to be loaded, and to run nothing. */
   | { readonly type: 'state'; readonly object: KubeObject }
   /** A recording's header, which comes before its state and its events. */
-  | { readonly type: 'recording'; readonly startedAt: Date; readonly tickSeconds?: number }
+  | {
+      readonly type: 'recording';
+      readonly startedAt: Date;
+      readonly tickSeconds?: number;
+      readonly functions?: readonly string[];
+    }
 );
 
 export interface ReadOptions {

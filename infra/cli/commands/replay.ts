@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { EXIT_FAILED } from '../../exit.js';
-import { parseDuration, parseTime, stateOption } from '../../replay/flags.js';
+import { collectPaths, parseDuration, parseTime, stateOption } from '../../replay/flags.js';
 import { setupFor } from '../options.js';
 
 const OFFLINE_ONLY = ['state', 'now', 'advance', 'agents', 'output', 'diff', 'expect'];
@@ -16,7 +16,7 @@ export function registerReplay(program: Command): void {
     .option('--agents', 'also play a healthy agent on every accepted cluster')
     .addOption(new Option('-o, --output <format>', 'print the final hub as a List').choices(['yaml', 'json']))
     .option('--diff', 'show every change as a diff')
-    .option('--expect <file>', 'exit 1 with a diff unless the final hub holds these objects')
+    .option('--expect <file>', 'exit 1 with a diff unless the final hub holds these objects; repeatable', collectPaths)
     .addOption(new Option('--to <url>', 'send the events to a running function or Broker').conflicts(OFFLINE_ONLY))
     .action(async (files: string[], _options, command: Command) => {
       const { replayFiles } = await import('../../replay/replay.js');

@@ -28,6 +28,11 @@ t.test('no lease expires while the recorder could not see the hub', async (t) =>
   t.notMatch(stdout, 'Unknown');
 });
 
+t.test('a replay warns of functions that the recording was not made for', async (t) => {
+  const { stderr } = await hubfn(['replay', 'examples/incident/night.jsonl', '--only', 'cluster-lease,hub-accept']);
+  t.match(stderr, /not recorded for hub-accept, .* Add --only cluster-lease\./);
+});
+
 function recording(...objects) {
   const lines = [];
   const writer = new RecordingWriter('https://hub', (line) => lines.push(line));

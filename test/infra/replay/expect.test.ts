@@ -48,12 +48,20 @@ for (const { name, expected, unmet } of cases) {
   });
 }
 
+t.test('every --expect counts', async (t) => {
+  const files = [absent(east()), east()].flatMap((expected) => ['--expect', linesOf(t, expected)]);
+  t.match(await replay(t, files), { status: 1, stdout: '1 of 2 expectations not met' });
+});
+
 // Each of these would otherwise pass for ever.
 const vacuous = [
   { content: '# nothing yet\n', want: 'expects nothing' },
   { content: absent({ ...east(), apiVersion: 'v1' }), want: `the apiVersion of ManagedCluster is` },
   { content: absent(east({}, { namespace: 'east' })), want: 'has no namespace' },
   { content: east({ spec: { $absent: true } }), want: 'For a field, give null' },
+  { content: east({ spec: { taint: [absent({ key: 'a' })] } }), want: 'Did you mean spec.taints?' },
+  { content: reporting(absent({ tpye: ACCEPTED })), want: 'Did you mean status.conditions[0].type?' },
+  { content: absent({ ...east(), apiVersion: 'v1', kind: 'Namespce' }), want: 'Did you mean Namespace of v1?' },
 ];
 for (const { content, want } of vacuous) {
   t.test(`an expectation is refused: ${want}`, async (t) => {

@@ -33,6 +33,10 @@ t.test('plan --state', async (t) => {
     });
   });
 
+  t.test('an empty dump does not pass for a hub that is in order', async (t) => {
+    t.match(await hubfn(['plan', '--state', linesOf(t)]), { status: 2, stderr: '--state holds no object' });
+  });
+
   t.test('an old dump without --now gets a warning that names its time', async (t) => {
     const renewTime = '2020-01-01T00:00:00.000000Z';
     const old = linesOf(t, objectOf(Lease, { namespace: 'east', name: CLUSTER_LEASE }, { spec: { renewTime } }));
