@@ -54,6 +54,7 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   const reader = new Rereader(kube);
   let plan: Stages | undefined;
 
+  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
   const hasBeen = (outcome: Write['outcome'], change: Change) =>
     writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
   const admit = (change: Change, urgent: boolean): boolean => {
@@ -65,7 +66,8 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
 
   try {
     for (let pass = 1; ; pass++) {
-      plan = await planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
+      plan = await planAnew();
+      if (reader.stopInferring() && plan.stages.length > 0) plan = await planAnew();
       if (dryRun)
         return { key, writes: plan.stages.flat().map(planned), remarks: plan.remarks, errors, seen: reader.seen };
 
@@ -75,7 +77,7 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
       writes.push(...inOrderOf(plan, tried.flat()));
       errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
       if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;
-      if (pass === MAX_PASSES) throw unsettled(tried.flat());
+      if (pass === MAX_PASSES) throw unsettled(tried.flat(), writes);
       reader.after(tried);
     }
   } catch (error) {
@@ -99,10 +101,11 @@ function planned(change: Change): Write {
   return { change, outcome: 'planned', before: change.type === 'create' ? undefined : change.object };
 }
 
-function unsettled(lastWrites: readonly Write[]): Error {
+function unsettled(lastWrites: readonly Write[], allWrites: readonly Write[]): Error {
   const objects = [...new Set(lastWrites.map(({ change }) => describe(change.object)))].join(', ');
   const message = `${objects} still needed writing after ${MAX_PASSES} passes`;
-  return lastWrites.some(({ outcome }) => outcome === 'stale')
+  // Passes that conflicts used up say nothing against the writes themselves.
+  return allWrites.some(({ outcome }) => outcome === 'stale')
     ? new ApiError(409, 'Conflict', `${message}: someone else keeps changing it`)
     : new Error(`${message}: something undoes the write. Look for a webhook or another controller.`);
 }

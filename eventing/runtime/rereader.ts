@@ -12,6 +12,7 @@ export class Rereader implements Reader {
   #writes: readonly Write[] = [];
   #lastLists = new Map<string, KubeObject[]>();
   #lists = new Map<string, KubeObject[]>();
+  #inferred = false;
 
   constructor(kube: Reader) {
     this.#kube = kube;
@@ -25,10 +26,22 @@ export class Rereader implements Reader {
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
     const id = JSON.stringify([kind.apiVersion, kind.kind, options]);
-    const objects =
-      this.#withNewChildren(this.#lastLists.get(id), kind, options) ?? (await this.#kube.list(kind, options));
+    const inferred = this.#withNewChildren(this.#lastLists.get(id), kind, options);
+    if (inferred) this.#inferred = true;
+    const objects = inferred ?? (await this.#kube.list(kind, options));
     this.#lists.set(id, objects);
     return objects as T[];
+  }
+
+  /**
+   * Stops inferring lists, and says whether this pass has done so. An inferred list lacks what others have made
+   * meanwhile: it can show that a run is done, but no write may rest on it.
+   */
+  stopInferring(): boolean {
+    const inferred = this.#inferred;
+    this.#inferred = false;
+    this.#lastLists.clear();
+    return inferred;
   }
 
   /**

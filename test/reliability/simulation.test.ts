@@ -18,6 +18,15 @@ for (const lineup of Object.keys(LINEUPS)) {
   }
 }
 
+// Each of these once found a fault.
+for (const [seed, pace] of [
+  [321, 'hasty'],
+  [560, 'patient'],
+  [565, 'hasty'],
+]) {
+  t.test(`history ${seed} ends well`, async (t) => t.equal((await simulate({ seed, pace })).violation, undefined));
+}
+
 t.test('a seed plays out the same way every time', async (t) => {
   const play = async (seed) => (await simulate({ seed, pace: 'hasty' })).trace.join('\n');
   const first = await play(1);

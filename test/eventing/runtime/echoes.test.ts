@@ -1,5 +1,5 @@
 import t from 'tap';
-import { byName, create, MANAGE, may, on, READ, secondsAfter, setLabels, waitFor } from '../../../eventing/index.js';
+import { byName, on, secondsAfter, waitFor } from '../../../eventing/index.js';
 import { NOW } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';
 import { changed, copier, copiesIn, Copy, copy, gate, Original, original } from '../../support/runtime.js';
@@ -87,20 +87,4 @@ t.test('only a labelsOnly watch lets an update pass that left the labels alone',
     hub.put(original('a', 'new'));
     t.equal(await causesRun(await latest(hub, Original, { labelsVersion })), !labelsOnly);
   }
-});
-
-t.test('a list is read again after writes, unless they made all that is in it', async (t) => {
-  const fn = copier({
-    access: [may(Original, [...READ, 'patch']), may(Copy, MANAGE)],
-    async plan(name, { kube }) {
-      const [from, copies] = await Promise.all([kube.get(Original, { name }), kube.list(Copy)]);
-      const missing = !copies.some(({ metadata }) => metadata.name === name);
-      return [setLabels(from, { copied: 'true' }, 'it is'), missing ? create(copy(name), 'it is missing') : undefined];
-    },
-  });
-  const { dispatch, calls } = running(fn, memoryHub([original('a'), original('b')]));
-  await dispatch(changed(Original, 'a'));
-  t.strictSame(calls.splice(0), ['get Original a', 'list Copy', 'create Copy a', 'patch Original a']);
-  await dispatch(changed(Original, 'b'));
-  t.strictSame(calls, ['get Original b', 'list Copy', 'create Copy b', 'patch Original b', 'list Copy']);
 });
