@@ -27,14 +27,15 @@ const DETACHING = 'the cluster is being detached';
 export async function detach(kube: Reader, cluster: ManagedCluster, access: AgentAccess, now: Date): Promise<Plan> {
   const namespace = cluster.metadata.name;
   const revocation = revokeAll(namespace, access, DETACHING);
-  const [addons, works, configs] = await Promise.all([
+  const [addons, works] = await Promise.all([
     ifInstalled(kube.list(ManagedClusterAddOn, { namespace }), []),
     ifInstalled(kube.list(ManifestWork, { namespace }), []),
-    ifInstalled(kube.list(KlusterletAddonConfig, { namespace }), []),
   ]);
 
   if (addons.length + works.length > 0) {
     // addon-render removes its own works, in an order that matters.
+    // Its finalizer comes before its works, so only a read after theirs is sure to show it.
+    const configs = await ifInstalled(kube.list(KlusterletAddonConfig, { namespace }), []);
     const tearingDown = configs.filter((config) => hasFinalizer(config, ADDON_CLEANUP_FINALIZER));
     const ours = works.filter(
       (work) => !tearingDown.some(({ metadata }) => isOwnedBy(work, KlusterletAddonConfig, metadata.name)),

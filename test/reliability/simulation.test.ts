@@ -23,6 +23,7 @@ for (const [seed, pace] of [
   [321, 'hasty'],
   [560, 'patient'],
   [565, 'hasty'],
+  [1665, 'hasty'],
 ]) {
   t.test(`history ${seed} ends well`, async (t) => t.equal((await simulate({ seed, pace })).violation, undefined));
 }
