@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { runStandalone } from '../eventing/runtime/standalone.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from './live.js';
 import type { Setup } from './settings.js';
@@ -8,6 +9,8 @@ export interface DevOptions extends LiveOptions {
 
 /** The watcher, the ticks and the functions in one process, until it is told to stop. */
 export async function dev(setup: Setup, options: DevOptions): Promise<void> {
+  // Where memory is plentiful, V8 lets garbage grow to four times the live heap. Each sweep's snapshot becomes such.
+  setFlagsFromString('--heap-growing-percent=100');
   const signal = shutdownSignal();
   const { client, dispatcher, log } = await goLive(setup, options);
 

@@ -40,7 +40,7 @@ export class Rereader implements Reader {
   stopInferring(): boolean {
     const inferred = this.#inferred;
     this.#inferred = false;
-    this.#lastLists.clear();
+    this.#writes = [];
     return inferred;
   }
 
@@ -63,9 +63,9 @@ export class Rereader implements Reader {
     [this.#lastLists, this.#lists] = [this.#lists, new Map<string, KubeObject[]>()];
   }
 
-  /** A list that was empty, and that the last pass then filled by creating, holds children and no input. */
+  /** A list that the last pass filled by creating, having seen nothing in it, holds children and no input. */
   #withNewChildren(before: KubeObject[] | undefined, kind: Kind, options: ListOptions): KubeObject[] | undefined {
-    if (before?.length !== 0) return undefined;
+    if (before?.length) return undefined;
     const writes = this.#writes.filter(
       ({ change }) => sameKind(change.object, kind) && inScope(options, change.object),
     );

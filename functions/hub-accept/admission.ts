@@ -6,6 +6,7 @@ import {
   ClusterRole,
   conditionOf,
   ensure,
+  hasFinalizer,
   isDeleting,
   isDnsLabel,
   Namespace,
@@ -30,17 +31,19 @@ const AUTO_ACCEPTED_ON = 'open-cluster-management.io/automatically-accepted-on';
 
 export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): Promise<Plan> {
   const { name } = cluster.metadata;
-  const [namespace, access, sharedRoles] = await Promise.all([
+  const [namespace, sharedRoles, found] = await Promise.all([
     kube.get(Namespace, { name }),
-    readAccess(kube, name),
     Promise.all([ensureSharedRole(kube, 'registration'), ensureSharedRole(kube, 'work')]),
+    isNewcomer(cluster) ? undefined : readAccess(kube, name),
   ]);
+  const terminating = namespace !== undefined && isDeleting(namespace);
+  const access: AgentAccess = found ?? (terminating ? await readAccess(kube, name) : {});
   const release = await releaseWorkBinding(kube, access);
   const finalizers = addFinalizers(cluster, [RESOURCE_FINALIZER, ACCESS_FINALIZER], 'detaching must clean up first');
   const reason = 'the cluster is accepted';
   const role = ensureRbac(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason);
   const binding = ensureRbac(access.binding, roles.clusterRoleBinding(name), reason);
-  if (namespace && isDeleting(namespace)) {
+  if (terminating) {
     // A namespace can take days to go. Meanwhile nothing is granted, but what stands is kept from growing.
     const repairs = [access.role && role, access.binding && binding];
     return [finalizers, repairs, release, waitFor(`namespace ${name} to finish terminating`)];
@@ -72,6 +75,11 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
       },
     ),
   ];
+}
+
+/** A newcomer has no access to look for. What a namesake left makes a create fail, and the next pass finds it. */
+function isNewcomer(cluster: ManagedCluster): boolean {
+  return !hasFinalizer(cluster, ACCESS_FINALIZER) && !conditionOf(cluster, ACCEPTED);
 }
 
 export function deny(cluster: ManagedCluster, access: AgentAccess, now: Date): Plan {

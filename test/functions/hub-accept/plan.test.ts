@@ -314,3 +314,14 @@ t.test('auto-accept', async (t) => {
     });
   }
 });
+
+t.test('a newcomer gets the right access over what a namesake left behind', async (t) => {
+  const hub = await acceptedHub();
+  const { rules } = await hub.get(ClusterRole, role);
+  await hub.patch(ClusterRole, role, { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] });
+  hub.drop({ ...ManagedCluster, ...east });
+  hub.put(cluster('east'));
+  await converge(t, hubAccept, 'east', hub);
+  t.strictSame((await hub.get(ClusterRole, role)).rules, rules);
+  t.strictSame([accessIn(hub), await verdictIn(hub)], [FULL_ACCESS, 'True HubClusterAdminAccepted']);
+});
