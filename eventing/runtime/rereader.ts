@@ -19,7 +19,11 @@ export class Rereader implements Reader {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
-    const object = this.#answers.get(objectId(kind, name)) ?? (await this.#kube.get(kind, name, options));
+    const id = objectId(kind, name);
+    const answer = this.#answers.get(id);
+    // A plan that asks twice wants to know whether the object has changed meanwhile.
+    this.#answers.delete(id);
+    const object = answer ?? (await this.#kube.get(kind, name, options));
     if (object) this.seen.push(object);
     return object as T | undefined;
   }

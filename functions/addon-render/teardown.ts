@@ -17,7 +17,7 @@ import {
   waitFor,
   warn,
 } from '../../eventing/index.js';
-import { ADDON_CLEANUP_FINALIZER, type KlusterletAddonConfig } from '../_shared/addon-config.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_shared/addon-config.js';
 import { AVAILABLE, isOnline, type ManagedCluster } from '../_shared/cluster.js';
 import type { ManifestWork } from '../_shared/work.js';
 import { type Installation, readInstallation } from './installation.js';
@@ -40,6 +40,10 @@ export async function teardown(
 ): Promise<Plan> {
   const { name } = config.metadata;
   const installation = await readInstallation(kube, name);
+  // If the config has gone since it was read, what was found may be a successor's.
+  const current = await kube.get(KlusterletAddonConfig, config.metadata);
+  if (current?.metadata.uid !== config.metadata.uid) return [];
+
   const { addons, operator } = installation;
   const unregistering = addons.filter(({ work }) => !work).map((installed) => unregister(installed, LEAVING));
 

@@ -13,7 +13,7 @@ import {
 } from '../../eventing/index.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_shared/addon-config.js';
 import { ManagedClusterAddOn } from '../_shared/addon.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
+import { ManagedCluster } from '../_shared/cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_shared/work.js';
 import { type AgentAccess, releaseWorkBinding, revokeAll } from './access.js';
 
@@ -33,6 +33,10 @@ export async function detach(kube: Reader, cluster: ManagedCluster, access: Agen
   ]);
 
   if (addons.length + works.length > 0) {
+    // If the cluster has gone since it was read, what was found may be a successor's.
+    const current = await kube.get(ManagedCluster, cluster.metadata);
+    if (current?.metadata.uid !== cluster.metadata.uid) return [];
+
     // addon-render removes its own works, in an order that matters.
     // Its finalizer comes before its works, so only a read after theirs is sure to show it.
     const configs = await ifInstalled(kube.list(KlusterletAddonConfig, { namespace }), []);

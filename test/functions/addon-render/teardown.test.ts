@@ -7,8 +7,9 @@ import { ManifestWork } from '../../../functions/_shared/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { inEast, PAUSED } from '../../support/addons.js';
-import { ago, cluster, condition, deleting, NOW, onlineCluster, work } from '../../support/fixtures.js';
+import { addonConfig, ago, cluster, condition, deleting, NOW, onlineCluster, work } from '../../support/fixtures.js';
 import { converge, remarks, run, written } from '../../support/memory.js';
+import { intercepted } from '../../support/runtime.js';
 import { freshHub, installedHub, manifestsOf, releaseWorks, scaleOperatorToZero, worksIn } from './support.js';
 
 const east = { name: 'east' };
@@ -133,3 +134,16 @@ for (const order of [
     t.strictSame([await leftovers(hub), await hub.list(ManagedCluster)], [[], []]);
   });
 }
+
+t.test("a teardown that was overtaken leaves a successor's works alone", async (t) => {
+  const hub = await deletedConfig();
+  const kube = intercepted(hub, ({ kind }, proceed) => {
+    if (kind === ManifestWork) {
+      hub.drop({ ...KlusterletAddonConfig, ...inEast('east') });
+      hub.put(addonConfig('east', ['searchCollector']));
+    }
+    return proceed();
+  });
+  await run(addonRender, 'east', kube);
+  t.strictSame(await leaving(hub), []);
+});

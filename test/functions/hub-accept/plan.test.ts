@@ -17,6 +17,7 @@ import { ManifestWork } from '../../../functions/_shared/work.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { addon, addonConfig, cluster, condition, deleting, namespace, work } from '../../support/fixtures.js';
 import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';
+import { intercepted } from '../../support/runtime.js';
 
 const R = 'open-cluster-management:managedcluster';
 const LABEL = 'open-cluster-management.io/cluster-name';
@@ -324,4 +325,17 @@ t.test('a newcomer gets the right access over what a namesake left behind', asyn
   await converge(t, hubAccept, 'east', hub);
   t.strictSame((await hub.get(ClusterRole, role)).rules, rules);
   t.strictSame([accessIn(hub), await verdictIn(hub)], [FULL_ACCESS, 'True HubClusterAdminAccepted']);
+});
+
+t.test("a detach that was overtaken leaves a successor's works alone", async (t) => {
+  const hub = memoryHub([cluster('east', { metadata: deleting(...HELD.finalizers) })]);
+  const kube = intercepted(hub, ({ kind }, proceed) => {
+    if (kind === ManagedClusterAddOn) {
+      hub.drop({ ...ManagedCluster, ...east });
+      for (const object of [cluster('east'), work('east', 'new')]) hub.put(object);
+    }
+    return proceed();
+  });
+  await run(hubAccept, 'east', kube);
+  t.equal((await hub.list(ManifestWork)).filter((found) => !isDeleting(found)).length, 1);
 });
