@@ -61,8 +61,9 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
     ensure(namespace, objectOf(Namespace, { name, labels: roles.labelsFor(name) }), reason),
     sharedRoles,
     role,
+    // Without the bind verb, an account may bind only a role that exists.
+    namespace && access.role ? undefined : andThen,
     binding,
-    namespace ? undefined : andThen,
     ensureRbac(access.registration, roles.roleBinding(name, 'registration'), reason),
     ensureRbac(access.work, roles.roleBinding(name, 'work'), reason),
     release,

@@ -1,3 +1,4 @@
+import { setImmediate as turn } from 'node:timers/promises';
 import t from 'tap';
 import {
   ClusterRole,
@@ -338,4 +339,16 @@ t.test("a detach that was overtaken leaves a successor's works alone", async (t)
   });
   await run(hubAccept, 'east', kube);
   t.equal((await hub.list(ManifestWork)).filter((found) => !isDeleting(found)).length, 1);
+});
+
+t.test('a role exists before its binding is asked for', async (t) => {
+  const hub = memoryHub([namespace('east'), cluster('east')]);
+  const early = [];
+  const kube = intercepted(hub, async ({ verb, kind, args: [, object] }, proceed) => {
+    if (verb === 'create' && kind === ClusterRole) await turn();
+    if (object?.roleRef && !(await hub.get(ClusterRole, object.roleRef))) early.push(object.metadata.name);
+    return proceed();
+  });
+  await run(hubAccept, 'east', kube);
+  t.strictSame([early, accessIn(hub)], [[], FULL_ACCESS]);
 });
