@@ -3,6 +3,7 @@ import { formatPath, isRecord, valueAt } from '../kube/fields.js';
 import { sameKind } from '../kube/objects.js';
 import type { Kind, KubeObject } from '../kube/types.js';
 import { readDocuments } from './input/documents.js';
+import { valueDownTo } from './input/faults.js';
 import { readSources } from './input/files.js';
 import { kindRecogniser } from './input/known-kinds.js';
 import { tidy } from './input/shape.js';
@@ -59,7 +60,7 @@ function checked(value: unknown, place: Place, kinds: readonly Kind[]): KubeObje
 // A misspelt field is always absent. One that is expected to hold something fails by itself.
 function checkSpelling(object: KubeObject, { schema }: Kind, place: Place): void {
   for (const { path, meant } of tidy(structuredClone(object), schema)) {
-    const value = path.reduce<unknown>((parent, step) => (Object(parent) as never)[step], object);
+    const value = valueDownTo(object, path);
     if (!expectsAbsence(value) && !path.some((step) => typeof step === 'number')) continue;
     throw place
       .at(...path)

@@ -38,8 +38,9 @@ export function fieldsOf(change: Change): string[] {
 }
 
 /**
- * Makes one plan's changes, and returns those it tried, in the waves in which they went. A stage's changes go side by side, except that those
- * to one object go in order. `admit` says which to try at all; the stages after an incomplete one are not begun.
+ * Makes one plan's changes, and returns those it tried, in the waves in which they went. A stage's changes go side by
+ * side, except that those to one object go in order. `admit` says which to try at all; the stages after
+ * an incomplete one are not begun.
  */
 export async function applyStages(
   fn: HubFunction,

@@ -22,6 +22,10 @@ export function printerOn(output: Output): Printer {
   return new Printer((text) => output.write(text), { colour });
 }
 
+export function printWarning(stderr: Output, message: string): void {
+  printerOn(stderr).line(0, ['yellow', 'warning:'], message);
+}
+
 /** The kinds of every function that can be configured, so that a file is checked the same whichever are chosen. */
 export function knownKinds({ sections }: Setup): Kind[] {
   const functions = FUNCTIONS.flatMap(({ name, settings, configure }) =>
@@ -38,7 +42,7 @@ export async function readFiles(
 ): Promise<readonly Input[]> {
   if (paths.length === 0) return [];
   const { inputs, warnings } = await readInputs(paths, { kinds });
-  for (const warning of warnings) printerOn(stderr).line(0, ['yellow', 'warning:'], warning);
+  for (const warning of warnings) printWarning(stderr, warning);
   return inputs;
 }
 
@@ -50,7 +54,7 @@ export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup,
     const others = functions.map(({ name }) => name).filter((name) => !recorded.includes(name));
     if (others.length === 0) continue;
     const fault = `${input.origin.file} was not recorded for ${others.join(', ')}, and may lack what they read.`;
-    printerOn(stderr).line(0, ['yellow', 'warning:'], `${fault} Add --only ${recorded.join()}.`);
+    printWarning(stderr, `${fault} Add --only ${recorded.join()}.`);
   }
 }
 

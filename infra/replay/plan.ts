@@ -19,6 +19,7 @@ import {
   knownKinds,
   type Output,
   printerOn,
+  printWarning,
   readFiles,
   requireOneStandardInput,
   type Terminal,
@@ -93,11 +94,7 @@ async function warnIfOld(hub: Reader, functions: readonly HubFunction[], now: Da
   const age = secondsBetween(latest, now);
   if (latest.getTime() === 0 || age < OLD_DUMP_SECONDS) return;
   const advice = `To plan for the time of the dump, add --now ${timestamp(latest)}.`;
-  printerOn(stderr).line(
-    0,
-    ['yellow', 'warning:'],
-    `no lease was renewed in the last ${formatDuration(age)}. ${advice}`,
-  );
+  printWarning(stderr, `no lease was renewed in the last ${formatDuration(age)}. ${advice}`);
 }
 
 // A misspelt key must not pass for a cluster that is in order.

@@ -3,19 +3,13 @@ import { ClusterRole, ClusterRoleBinding, Lease, Namespace, objectOf, RoleBindin
 import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
 import { ACCEPTED, CLUSTER_LEASE, ManagedCluster } from '../../functions/_shared/cluster.js';
 import * as roles from '../../functions/hub-accept/roles.js';
+import { ALL, ALL_ADDONS } from '../functions/addon-enable/support.js';
 import { addon, condition } from '../support/fixtures.js';
 
 export const clusterNames = (size) => Array.from({ length: size }, (_, i) => `cluster-${String(i).padStart(5, '0')}`);
 
 /** Each cluster has these switches on, which makes these add-ons. */
-export const SWITCHES = ['applicationManager', 'certPolicyController', 'policyController', 'searchCollector'];
-export const ADDONS = [
-  'application-manager',
-  'cert-policy-controller',
-  'config-policy-controller',
-  'governance-policy-framework',
-  'search-collector',
-];
+export { ALL as SWITCHES, ALL_ADDONS as ADDONS };
 
 /** Does `work` for each name, 16 at a time. */
 export const forEach = (names, work) => pLimit(16).map(names, async (name) => void (await work(name)));
@@ -38,5 +32,5 @@ export async function writeDirectly(kube, name) {
     { status: { conditions: [condition(ACCEPTED, 'True')] } },
     { subresource: 'status' },
   );
-  for (const addonName of ADDONS) await kube.create(ManagedClusterAddOn, addon(name, addonName));
+  for (const addonName of ALL_ADDONS) await kube.create(ManagedClusterAddOn, addon(name, addonName));
 }

@@ -29,10 +29,15 @@ const LENIENT_GROUPS = [RBAC_GROUP, 'certificates.k8s.io'];
 const NAME_RULE = 'Use lower-case letters, digits and "-", and begin and end with a letter or digit.';
 const LABEL_RULE = 'Use at most 63 letters, digits, "-", "_" and ".", and begin and end with a letter or digit.';
 
+/** Unlike `valueAt`, it also steps into lists. */
+export function valueDownTo(object: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce<unknown>((parent, step) => (Object(parent) as never)[step], object);
+}
+
 /** Where an object departs from `schema`. No value of a Secret is quoted, apart from its metadata. */
 export function typeFaults(object: { readonly kind: string }, schema: z.ZodType): Fault[] {
   return issuesIn(schema, object).map((issue) => {
-    const value = issue.path.reduce<unknown>((parent, step) => (Object(parent) as never)[step], object);
+    const value = valueDownTo(object, issue.path);
     const secret = object.kind === 'Secret' && issue.path[0] !== 'metadata';
     return { path: issue.path, complaint: placeholderAdvice(value, { secret }) ?? complain(issue, value, secret) };
   });
