@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { UsageError } from '../eventing/errors.js';
 import type { FunctionDefinition, HubFunction } from '../eventing/function.js';
+import { DEFAULT_CONCURRENCY } from '../eventing/kube/transport.js';
 import { RUNNER_DEFAULTS } from '../eventing/runtime/runner.js';
 import { suggest } from '../eventing/spelling.js';
 import { SettingsFile } from './settings-file.js';
@@ -10,7 +11,7 @@ const seconds = z.number().positive().max(86_400);
 
 /** The `runtime` section: the one that is not a function's. */
 export const runtimeSettings = z.strictObject({
-  concurrency: count.default(16).describe('Requests in flight to the API server, per process.'),
+  concurrency: count.default(DEFAULT_CONCURRENCY).describe('Requests in flight to the API server, per process.'),
   concurrentKeys: count.default(RUNNER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
   maxWaitingKeys: count
     .default(RUNNER_DEFAULTS.maxWaitingKeys)

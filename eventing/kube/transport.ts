@@ -23,6 +23,9 @@ export interface TransportOptions {
   readonly attempts?: number;
 }
 
+/** Enough for the API server and etcd to work in batches. That makes each request cheaper. */
+export const DEFAULT_CONCURRENCY = 64;
+
 const FIRST_BACKOFF_MS = 100;
 // Past this, waiting is better left to the sender of the event.
 const LONGEST_WAIT_MS = 10_000;
@@ -37,7 +40,7 @@ export class Transport {
 
   constructor(
     credentials: Credentials,
-    { concurrency = 16, timeoutSeconds = 30, attempts = 4 }: TransportOptions = {},
+    { concurrency = DEFAULT_CONCURRENCY, timeoutSeconds = 30, attempts = 4 }: TransportOptions = {},
   ) {
     this.#credentials = credentials;
     this.#limit = pLimit(concurrency);

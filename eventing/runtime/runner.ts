@@ -18,7 +18,7 @@ export interface RunnerOptions extends Pick<Surroundings, 'kube' | 'now' | 'onli
   readonly sweepDeadlineSeconds?: number;
 }
 
-export const RUNNER_DEFAULTS = { concurrentKeys: 8, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
+export const RUNNER_DEFAULTS = { concurrentKeys: 32, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
 
 const STOPPING = 'the process is stopping';
 

@@ -36,7 +36,7 @@ t.test('without a choice or a file, the default functions run with their default
     functions.map(({ name, cautions }) => [name, ...cautions]),
     [['painter', '{"glossy":false}']],
   );
-  t.equal(runtime.concurrency, 16);
+  t.equal(runtime.concurrency, 64);
 });
 
 const sameSettings = {
