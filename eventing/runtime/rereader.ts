@@ -10,8 +10,9 @@ export class Rereader implements Reader {
   readonly #kube: Reader;
   #answers = new Map<string, KubeObject | undefined>();
   #writes: readonly Write[] = [];
-  #lastLists = new Map<string, KubeObject[]>();
-  #lists = new Map<string, KubeObject[]>();
+  /** The lists that held something, in the last pass and in this one. */
+  #heldBefore = new Set<string>();
+  #held = new Set<string>();
   #inferred = false;
 
   constructor(kube: Reader) {
@@ -30,10 +31,10 @@ export class Rereader implements Reader {
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
     const id = JSON.stringify([kind.apiVersion, kind.kind, options]);
-    const inferred = this.#withNewChildren(this.#lastLists.get(id), kind, options);
+    const inferred = this.#heldBefore.has(id) ? undefined : this.#newChildren(kind, options);
     if (inferred) this.#inferred = true;
     const objects = inferred ?? (await this.#kube.list(kind, options));
-    this.#lists.set(id, objects);
+    if (objects.length > 0) this.#held.add(id);
     return objects as T[];
   }
 
@@ -64,12 +65,11 @@ export class Rereader implements Reader {
       this.#answers.set(targetOf(change), stands ? after : undefined);
       if (after) this.seen.push(after);
     }
-    [this.#lastLists, this.#lists] = [this.#lists, new Map<string, KubeObject[]>()];
+    [this.#heldBefore, this.#held] = [this.#held, new Set<string>()];
   }
 
   /** A list that the last pass filled by creating, having seen nothing in it, holds children and no input. */
-  #withNewChildren(before: KubeObject[] | undefined, kind: Kind, options: ListOptions): KubeObject[] | undefined {
-    if (before?.length) return undefined;
+  #newChildren(kind: Kind, options: ListOptions): KubeObject[] | undefined {
     const writes = this.#writes.filter(
       ({ change }) => sameKind(change.object, kind) && inScope(options, change.object),
     );
