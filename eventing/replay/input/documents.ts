@@ -1,5 +1,5 @@
 import { asError, UsageError } from '../../errors.js';
-import { type JsonExtent, scanJson } from './json-scan.js';
+import { type JsonExtent, hasMoreKeys, scanJson } from './json-scan.js';
 import { MAX_ALIAS_GROWTH } from './limits.js';
 import { placeOf, type Span } from './locate.js';
 import { measure } from './measure.js';
@@ -35,7 +35,7 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
     return { value: withMerges(value, () => place.error('"<<" can only merge maps. Quote it if it is a key.')), place };
   }
 
-  function jsonDocument(start: number, { ending, end, keys }: JsonExtent): Document {
+  function jsonDocument(start: number, { ending, end }: JsonExtent): Document {
     if (ending === 'too deep') throw source.errorAt(end, TOO_DEEP);
     const span = { start, end };
     let value: unknown;
@@ -45,9 +45,14 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
       if (ending === 'open') throw unclosed(source, span, error);
       return nearlyJson(span, error);
     }
+    return checkedJson(value, span);
+  }
+
+  function checkedJson(value: unknown, span: Span): Document {
     const document = { value, place: placeOf(source, span, 'json') };
-    // The YAML parser names a key that is given twice.
-    if (measure(document, Infinity, warnings).keys !== keys) parseYaml(source, span);
+    const { keys } = measure(document, Infinity, warnings);
+    // JSON.parse keeps one of a key that is given twice. The YAML parser names it.
+    if (hasMoreKeys(text.slice(span.start, span.end), keys)) parseYaml(source, span);
     return document;
   }
 
@@ -60,12 +65,25 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
     }
   }
 
-  for (let start = skipFiller(text, 0); start < text.length;) {
+  const first = skipFiller(text, 0);
+  const whole = soleJson(text, first);
+  if (whole) return yield checkedJson(whole, { start: first, end: text.length });
+
+  for (let start = first; start < text.length;) {
     const json = matchAt(JSON_START, text, start) ? scanJson(text, start) : undefined;
     const end = json?.end ?? (matchAt(NEXT_YAML_DOCUMENT, text, start)?.index ?? text.length - 1) + 1;
     const document = json ? jsonDocument(start, json) : yamlDocument({ start, end });
     if (document.value !== null && document.value !== undefined) yield document;
     start = skipFiller(text, end);
+  }
+}
+
+/** A dump is usually one JSON value. Then there is no need to scan for its end, which takes as long as to parse it. */
+function soleJson(text: string, start: number): unknown {
+  try {
+    return matchAt(JSON_START, text, start) ? JSON.parse(text.slice(start)) : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
-import { scanJson } from './json-scan.js';
+import { type JsonExtent, scanJson } from './json-scan.js';
 import { MIB } from './limits.js';
 import { type Path, Place, type Source } from './source.js';
 
@@ -18,9 +18,12 @@ export function placeOf(source: Source, span: Span, syntax: 'json' | 'yaml'): Pl
   const findItems = syntax === 'json' ? jsonItems : yamlItems;
   let items: number[] | undefined;
   let whole: OffsetFinder | undefined;
+  let extent: JsonExtent | undefined;
 
   function offsetOf(path: Path): number {
     if (path.length === 0) return span.start;
+    // JSON.parse takes any depth in its stride, and the parser that knows positions does not.
+    if (syntax === 'json' && (extent ??= scanJson(text, span.start)).ending === 'too deep') return extent.end;
     const inList = path[0] === 'items';
     const [index, ...rest] = path.slice(inList ? 1 : 0);
     if (typeof index === 'number') {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { deepStrictEqual, equal, match } from 'node:assert/strict';
+import { deepStrictEqual, equal, match, throws } from 'node:assert/strict';
 import { parse, stringify } from 'yaml';
 import { readDocuments } from '../../../../eventing/replay/input/documents.js';
 import { Source } from '../../../../eventing/replay/input/source.js';
@@ -96,6 +96,15 @@ t.test('JSON values are told apart, whatever their strings hold', async (t) => {
       deepStrictEqual(valuesIn(values.map((value) => JSON.stringify(value, null, indent)).join(gap)), values);
     },
   );
+  await check(t, property, 300);
+});
+
+t.test('a repeated JSON key is refused, and none is imagined, whatever the strings hold', async (t) => {
+  const property = fc.property(json, text, fc.constantFrom(':', ' : ', '\t:'), (value, key, colon) => {
+    const member = `${JSON.stringify(key)}${colon}${JSON.stringify(value)}`;
+    equal(valuesIn(`{${member}}`).length, 1);
+    throws(() => valuesIn(`{${member},${member}}`), /^UsageError: in:\d+: /);
+  });
   await check(t, property, 300);
 });
 
