@@ -1,4 +1,4 @@
-import { differingFields, type Fields, type ListComparisons } from './kube/fields.js';
+import { differingFields, extended, type Fields, type ListComparisons } from './kube/fields.js';
 import { isDeleting } from './kube/objects.js';
 import { timestamp } from './kube/time.js';
 import type { Condition, KubeObject, ObjectMeta, OwnerReference, Subresource } from './kube/types.js';
@@ -35,18 +35,17 @@ export function ensure(
   if (!live) return create(wanted, reason);
   if (isDeleting(live)) return undefined;
   const { apiVersion, kind, metadata, ...body } = wanted;
-  const repair = patch(live, { ...body, metadata: besideOthers(metadata, live.metadata) }, reason, { lists });
+  const repair = patch(live, extended(body, { metadata: besideOthers(metadata, live.metadata) }), reason, { lists });
   return repair && { ...repair, ofChild: true };
 }
 
 // A merge patch replaces a list whole, so other parties' finalizers and owners must be sent back.
 function besideOthers(wanted: ObjectMeta, live: ObjectMeta): ObjectMeta {
   if (!wanted.finalizers && !wanted.ownerReferences) return wanted;
-  return {
-    ...wanted,
+  return extended(wanted, {
     finalizers: wanted.finalizers && [...new Set([...(live.finalizers ?? []), ...wanted.finalizers])],
     ownerReferences: wanted.ownerReferences && withOwners(live.ownerReferences ?? [], wanted.ownerReferences),
-  };
+  });
 }
 
 function withOwners(live: OwnerReference[], wanted: OwnerReference[]): OwnerReference[] {

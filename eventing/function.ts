@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Access, Watch } from './declaration.js';
-import { type Fields, isRecord } from './kube/fields.js';
+import { extended, type Fields, isRecord } from './kube/fields.js';
 import type { PolicyRule } from './kube/kinds.js';
 import type { ObjectRef, Reader } from './kube/types.js';
 import type { Plan } from './plan.js';
@@ -115,7 +115,7 @@ export function defineFunction<Settings = object, Facts = never>(
       grants: resolve(spec.grants),
       cautions: resolve(spec.cautions),
       subject: (key) => spec.subject?.(key, settings),
-      plan: (key, context) => spec.plan(key, { ...context, settings } as Context<Settings, Facts>),
+      plan: (key, context) => spec.plan(key, extended(context, { settings }) as Context<Settings, Facts>),
       survey: survey && ((context) => survey({ ...context, settings })),
     };
   }

@@ -7,6 +7,16 @@ export function isRecord(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+const NO_FIELDS = {};
+
+/**
+ * `{ ...base, ...more }` for hot paths. Where a literal begins with a spread and then gains keys, Node 20 takes fifteen
+ * times as long, and gives each result a hidden class of its own, which slows all the code that later reads it.
+ */
+export function extended<Base extends object, More extends object>(base: Base, more: More): Base & More {
+  return { ...NO_FIELDS, ...base, ...more };
+}
+
 /**
  * The smallest merge patch that makes `live` hold `wanted`, or undefined if it does already.
  * `wanted` is a subset, also within the items of a list, so that a server's defaults never count as a difference.

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import applyMergePatch from 'tiny-merge-patch';
 import { ApiError, KindMissingError } from './errors.js';
-import { type Fields, valueAt } from './fields.js';
+import { extended, type Fields, valueAt } from './fields.js';
 import { Namespace } from './kinds.js';
 import { ObjectIndex } from './object-index.js';
 import { describe, isDeleting, isReleased, kindId, objectOf, refTo } from './objects.js';
@@ -196,7 +196,10 @@ export class MemoryHub implements Kube {
     } = object.metadata;
     const creationTimestamp =
       object.metadata.creationTimestamp ?? before?.metadata.creationTimestamp ?? timestamp(this.#now());
-    const stored = { ...object, metadata: { ...object.metadata, uid, resourceVersion, generation, creationTimestamp } };
+    const stored = {
+      ...object,
+      metadata: extended(object.metadata, { uid, resourceVersion, generation, creationTimestamp }),
+    };
     index.set(stored);
     return stored;
   }

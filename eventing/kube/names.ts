@@ -1,4 +1,5 @@
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const DNS_SUBDOMAIN = /^[a-z0-9]+(?:(?:\.|-+)[a-z0-9]+)*$/;
 const LABEL_NAME = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 /** The form of a namespace's name. */
@@ -8,7 +9,7 @@ export function isDnsLabel(text: string): boolean {
 
 /** The form of most objects' names. */
 export function isDnsSubdomain(text: string): boolean {
-  return text.length <= 253 && text.split('.').every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part));
+  return text.length <= 253 && DNS_SUBDOMAIN.test(text);
 }
 
 /** What every kind demands of a name, even the lenient RBAC kinds: that it is one segment of a URL path. */

@@ -20,9 +20,8 @@ export function checkExpectations(
     const fault = faultOf(object, byId.get(objectId(object, object.metadata)));
     if (!fault) continue;
     unmet++;
-    const { origin } = place;
     printer.line();
-    printer.line(0, ['bold', `${describe(object)} ${fault.verdict}`], ['dim', `(${origin.file}:${origin.line})`]);
+    printer.line(0, ['bold', `${describe(object)} ${fault.verdict}`], ['dim', `(${place.file}:${place.line})`]);
     printer.signed(1, fault.diff ?? []);
   }
 

@@ -1,6 +1,7 @@
 import { EVERY_KEY, type Watch } from '../declaration.js';
 import { asError } from '../errors.js';
 import type { HubFunction } from '../function.js';
+import { extended } from '../kube/fields.js';
 import type { HubChange } from '../kube/memory-hub.js';
 import { describe, refOf, sameKind } from '../kube/objects.js';
 import { inScope } from '../kube/scope.js';
@@ -98,7 +99,7 @@ export class Loop {
       const { fn, key, depth } = this.#running;
       if (depth > MAX_DEPTH) throw neverSettles(acts);
       if (key === EVERY_KEY) await this.#sweep(fn, acts);
-      else acts.push({ fn, ...(await reconcile(fn, key, { ...this.#options, survey: this.#facts.get(fn) })) });
+      else acts.push({ fn, ...(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) }))) });
     }
     return acts;
   }

@@ -1,6 +1,7 @@
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { HubFunction } from '../function.js';
 import { KindMissingError } from '../kube/errors.js';
+import { extended } from '../kube/fields.js';
 import { describe } from '../kube/objects.js';
 import type { Remark } from '../plan.js';
 import { redactText } from '../redact.js';
@@ -71,7 +72,7 @@ export class LogObserver implements Observer {
     const [verb, object] = [verbOf(change), describe(change.object)];
     const fields = change.type === 'patch' ? fieldsOf(change) : undefined;
     const message = `${outcome === 'planned' ? 'dry run: would ' : ''}${change.type} ${object}`;
-    this.#log[LEVELS[outcome]]({ ...about, verb, object, fields, outcome, reason: change.reason }, message);
+    this.#log[LEVELS[outcome]](extended(about, { verb, object, fields, outcome, reason: change.reason }), message);
   }
 
   #remark(about: About, { type, message }: Remark): void {

@@ -2,6 +2,7 @@ import { Coalescer } from '../coalescer.js';
 import { asError } from '../errors.js';
 import type { HubFunction, Survey } from '../function.js';
 import { ApiError } from '../kube/errors.js';
+import { extended } from '../kube/fields.js';
 import { fieldManagerOf } from './apply.js';
 import { Echoes, type Report } from './echoes.js';
 import { Fights } from './fights.js';
@@ -164,11 +165,15 @@ export class Runner {
   async #reconcile(key: string, cause: string): Promise<Outcome> {
     if (this.#echoes.takeTurn(key) === 'echo') return { verdict: 'done', wrote: false };
     const started = performance.now();
-    const run = await reconcile(this.fn, key, { ...this.#options, fights: this.#fights, survey: this.#survey?.facts });
+    const run = await reconcile(
+      this.fn,
+      key,
+      extended(this.#options, { fights: this.#fights, survey: this.#survey?.facts }),
+    );
     // What a plan waits for may come with no event of its own, so any event is worth another look.
     if (run.errors.length === 0 && !run.remarks.some(({ type }) => type === 'wait')) this.#echoes.learn(key, run.seen);
     const seconds = (performance.now() - started) / 1000;
-    for (const observer of this.#observers) await observer.ran?.(this.fn, { ...run, cause, seconds });
+    for (const observer of this.#observers) await observer.ran?.(this.fn, extended(run, { cause, seconds }));
     return { verdict: verdictOf(run.errors), wrote: run.writes.some(({ outcome }) => outcome === 'made') };
   }
 }

@@ -46,10 +46,11 @@ export async function scan(
 
   const context = { kube: snapshot, now, online, screening: !thorough };
   const survey = (await fn.survey?.({ ...context, kube: guardedReader(fn, snapshot, { skipMalformed: true }) })) ?? {};
+  const surveyed = { ...context, survey: survey.facts };
 
   for (let start = 0; start < keys.length; start += BATCH) {
     const batch = keys.slice(start, start + BATCH);
-    const findings = await Promise.all(batch.map((key) => examine(fn, key, { ...context, survey: survey.facts })));
+    const findings = await Promise.all(batch.map((key) => examine(fn, key, surveyed)));
     snapshot.throwIfIncomplete();
     signal?.throwIfAborted();
     findings.forEach(onFinding);

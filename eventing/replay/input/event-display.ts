@@ -58,7 +58,7 @@ function toDocument(file: string, [heading, ...lines]: [Line, ...Line[]], warnin
   }
   const data = dataAt < 0 ? undefined : readData(file, attributes, lines.slice(dataAt + 1), warnings);
   const place = new Place(file, ([first, ...rest]) =>
-    first === 'data' && data ? data.place.at(...rest).origin.line : heading.number,
+    first === 'data' && data ? data.place.at(...rest).line : heading.number,
   );
   return { value: { ...attributes, data: data?.value }, place };
 }

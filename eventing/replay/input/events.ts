@@ -44,7 +44,7 @@ function badEvent(error: unknown, place: Place): unknown {
 /** An event as an input: what it names and carries is checked as a manifest is. */
 export function eventInput(decoded: Decoded, place: Place, objects: ObjectReader, recorded: boolean): Input {
   const { cloudEvent, event } = decoded;
-  const input = { type: 'event', origin: place.origin, cloudEvent, event } as const;
+  const input = { type: 'event', origin: place, cloudEvent, event } as const;
   if (event.type !== 'object') return input;
 
   const { ref, verb } = event;

@@ -64,7 +64,7 @@ export class FileReader {
     if (isRecord(value) && value.kind === 'Kustomization' && !('spec' in value)) {
       throw place.error('this is a Kustomization. Read the output of "kubectl kustomize" instead.');
     }
-    this.inputs.push({ type: 'manifest', origin: place.origin, object: this.objects.read(value, place) });
+    this.inputs.push({ type: 'manifest', origin: place, object: this.objects.read(value, place) });
   }
 
   #list({ apiVersion, kind, items }: Fields & { kind: string }, place: Place): void {
@@ -81,9 +81,9 @@ export class FileReader {
     const verb = WATCH_VERBS.get(type);
     if (verb) {
       const checked = this.objects.read(object, place.at('object'));
-      this.inputs.push({ type: 'watch', origin: place.origin, verb, object: checked });
+      this.inputs.push({ type: 'watch', origin: place, verb, object: checked });
     } else if (type === 'ERROR') {
-      this.warnings.add(place.origin, 'the watch failed here, so events may be missing.');
+      this.warnings.add(place, 'the watch failed here, so events may be missing.');
     } else if (type !== 'BOOKMARK') {
       throw place.at('type').error("a watch event's type must be ADDED, MODIFIED or DELETED.");
     }
@@ -119,26 +119,26 @@ export class FileReader {
     const tickSeconds = typeof stated === 'number' && stated > 0 ? stated : undefined;
     const named = valueAt(fields, ['data', 'functions']);
     const functions = Array.isArray(named) ? named.map(String) : undefined;
-    this.inputs.push({ type: 'recording', origin: place.origin, startedAt, tickSeconds, functions });
+    this.inputs.push({ type: 'recording', origin: place, startedAt, tickSeconds, functions });
   }
 
   #recorded({ type, data }: Fields, place: Place): void {
     if (!this.#recording) throw place.error("this is part of a recording. Put the recording's first line before it.");
     if (type === RECORDING_STATE) {
       const object = this.objects.read(data, place.at('data'), { recorded: true });
-      this.inputs.push({ type: 'state', origin: place.origin, object });
+      this.inputs.push({ type: 'state', origin: place, object });
     } else if (type === RECORDING_READY) {
       this.#recording.ready = true;
     } else if (type === RECORDING_GAP) {
       const kind = String(valueAt(data, ['kind']));
-      this.warnings.add(place.origin, `the recorder lost its watch on ${kind}. Only the net changes follow.`);
+      this.warnings.add(place, `the recorder lost its watch on ${kind}. Only the net changes follow.`);
     }
   }
 
   #endRecording(): void {
     if (this.#recording?.ready !== false) return;
     const message = 'this recording stops within its starting state, so objects may be missing.';
-    this.warnings.add(this.#recording.header.origin, message);
+    this.warnings.add(this.#recording.header, message);
   }
 }
 

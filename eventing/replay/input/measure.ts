@@ -47,7 +47,7 @@ export function measure({ value: root, place }: Document, maxSize: number, warni
 
   function oddNumber(value: number, depth: number): void {
     if (!Number.isFinite(value)) throw here(depth).error('Kubernetes has no infinity or NaN. Quote it if it is text.');
-    warnings.add(here(depth).origin, 'a number beyond 2^53 is rounded here, though Kubernetes may keep it exact.');
+    warnings.add(here(depth), 'a number beyond 2^53 is rounded here, though Kubernetes may keep it exact.');
   }
 
   visit(root, 0);

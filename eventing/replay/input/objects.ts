@@ -37,7 +37,7 @@ export class ObjectReader {
   /** The kind as functions declare it, if any of them reads it. */
   kindOf(type: TypeMeta, place: Place): Kind | undefined {
     const { kind, warning } = this.#recognise(type);
-    if (warning) this.warnings.add(place.origin, warning);
+    if (warning) this.warnings.add(place, warning);
     return kind;
   }
 
@@ -56,7 +56,7 @@ export class ObjectReader {
     if (isSecret) refuse(placed, place, encodingFaults((object as Secret).data), slips);
 
     for (const slip of kind ? slips : []) {
-      this.warnings.add(place.at(...slip.path).origin, `${object.kind} ${describeSlip(slip)}`);
+      this.warnings.add(place.at(...slip.path), `${object.kind} ${describeSlip(slip)}`);
     }
     return isSecret ? withStringDataFolded(object) : object;
   }

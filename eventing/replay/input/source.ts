@@ -45,9 +45,9 @@ function lineStarts(text: string): number[] {
 }
 
 /** A value's place in a file. Finding its line takes another parse, so that waits until someone asks. */
-export class Place {
+export class Place implements Origin {
   constructor(
-    private readonly file: string,
+    readonly file: string,
     private readonly lineOf: (path: Path) => number,
     private readonly path: Path = [],
   ) {}
@@ -56,18 +56,12 @@ export class Place {
     return new Place(this.file, this.lineOf, [...this.path, ...path]);
   }
 
-  get origin(): Origin {
-    const { file, lineOf, path } = this;
-    return {
-      file,
-      get line() {
-        return lineOf(path);
-      },
-    };
+  get line(): number {
+    return this.lineOf(this.path);
   }
 
   error(message: string): UsageError {
-    return inputError(this.origin, message);
+    return inputError(this, message);
   }
 }
 
