@@ -67,7 +67,10 @@ export function* readDocuments(source: Source, warnings: Warnings): Generator<Do
 
   const first = skipFiller(text, 0);
   const whole = soleJson(text, first);
-  if (whole) return yield checkedJson(whole, { start: first, end: text.length });
+  if (whole) {
+    yield checkedJson(whole, { start: first, end: text.length });
+    return;
+  }
 
   for (let start = first; start < text.length;) {
     const json = matchAt(JSON_START, text, start) ? scanJson(text, start) : undefined;
