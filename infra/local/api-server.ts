@@ -55,6 +55,10 @@ export class LocalApiServer {
     return `https://127.0.0.1:${this.ports.api}`;
   }
 
+  get pids(): Partial<Record<'apiServer' | 'etcd', number>> {
+    return { apiServer: this.#apiServer?.pid, etcd: this.#etcd?.pid };
+  }
+
   /** Writes a kubeconfig for this token and returns its path. */
   kubeconfigFor(token: string): string {
     const cluster = { server: this.url, 'certificate-authority-data': readFileSync(this.caFile, 'base64') };

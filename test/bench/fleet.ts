@@ -9,11 +9,12 @@ import { FUNCTIONS } from '../../functions/index.js';
 import { loadSetup } from '../../infra/settings.js';
 import { addonConfig, cluster, namespace, onlineCluster } from '../support/fixtures.js';
 import { kindsOf, realHub } from '../support/real.js';
-import { ADDONS, clusterNames, SWITCHES, writeDirectly, forEach } from './floor.js';
-import { median, peakMiB, printTable, round, seconds, withTeardown } from './measure.js';
+import { ADDONS, clusterNames, forEach, SHARED_ROLES, SWITCHES, writeDirectly } from './floor.js';
+import { cpuMs, median, peakMiB, printTable, round, seconds, withTeardown } from './measure.js';
 import { SHAPES } from './shapes.js';
 
 const ONLY = ['hub-accept', 'cluster-lease', 'addon-enable'];
+const { functions } = await loadSetup(FUNCTIONS, { only: ONLY });
 const JOINS = 20;
 const IDLE_SECONDS = 20;
 /** The lease of the cluster that falls silent has a duration of 1 s. */
@@ -24,18 +25,21 @@ export async function fleet({ sizes, shapes }) {
   const rows = [];
   for (const size of sizes) {
     const names = clusterNames(size);
-    const floor = await onFreshHub(names, (_t, hub) => timeFloor(hub, names));
     for (const shape of shapes) {
       console.error(`fleet: ${size} clusters as ${shape}`);
+      const floor = await onFreshHub(names, (_t, hub) => timeFloor(hub, names, SHAPES[shape]));
       const { bringUp, join, ...rest } = await onFreshHub(names, (t, hub) => measure(t, hub, names, SHAPES[shape]));
       rows.push({
         clusters: size,
         shape,
-        seconds: round(bringUp),
-        floors: round(bringUp / floor, 2),
-        'ms per cluster': round((bringUp / size) * 1000),
+        'floor, s': round(floor.seconds),
+        seconds: round(bringUp.seconds),
+        floors: round(bringUp.seconds / floor.seconds, 2),
+        'ms per cluster': round((bringUp.seconds / size) * 1000),
+        'floor: CPU ms per cluster (API server + etcd + client)': floor.cpu,
+        'CPU ms per cluster (API server + etcd + hubfn)': bringUp.cpu,
         'join, ms': round(join * 1000, 0),
-        'join, floors': round(join / (floor / size)),
+        'join, floors': round(join / (floor.seconds / size)),
         ...rest,
       });
     }
@@ -52,7 +56,7 @@ export async function fleet({ sizes, shapes }) {
 
 const onFreshHub = (names, work) =>
   withTeardown(async (t) => {
-    const hub = await realHub(t, kindsOf(...(await loadSetup(FUNCTIONS, { only: ONLY })).functions));
+    const hub = await realHub(t, kindsOf(...functions));
     await forEach(names, (name) => register(hub.kube, name));
     return work(t, hub);
   });
@@ -63,11 +67,22 @@ async function register(kube, name) {
   await kube.create(ManagedCluster, cluster(name, { spec: { leaseDurationSeconds: 3600 } }));
 }
 
-async function timeFloor(hub, names) {
-  const kube = await LiveClient.connect({ kubeconfig: hub.kubeconfig });
+async function timeFloor(hub, names, shape) {
+  await hub.add(...SHARED_ROLES);
+  const kube = await LiveClient.connect({ kubeconfig: await shape.kubeconfigLike(hub, functions) });
   // A CRD's first creates are slowed on purpose for some seconds. The programs' start-up outlasts that.
   await sleep(3000);
-  return seconds(() => forEach(names, (name) => writeDirectly(kube, name))).finally(() => kube.close());
+  const work = () => forEach(names, (name) => writeDirectly(kube, name));
+  return cost(hub, names, () => [process.pid], work).finally(() => kube.close());
+}
+
+/** How long `work` takes, and the CPU per cluster of the API server, etcd and the `clients`. */
+async function cost({ server: { pids } }, names, clients, work) {
+  const used = () => [cpuMs(pids.apiServer), cpuMs(pids.etcd), cpuMs(...clients())];
+  const before = used();
+  const time = await seconds(work);
+  const cpu = used().map((ms, i) => round((ms - before[i]) / names.length, 0));
+  return { seconds: time, cpu: cpu.join(' + ') };
 }
 
 async function measure(t, hub, names, shape) {
@@ -76,8 +91,9 @@ async function measure(t, hub, names, shape) {
 
   let running;
   let duringCatchUp;
-  const bringUp = await seconds(async () => {
-    running = await shape(t, hub, ONLY);
+  const clients = () => running?.pids() ?? [];
+  const bringUp = await cost(hub, names, clients, async () => {
+    running = await shape.start(t, hub, ONLY);
     duringCatchUp = Promise.all([joinAhead(kube, names.length), expiryDelay(kube, silentSince)]);
     await until(() => isUp(kube, names.length), 250);
   });

@@ -14,6 +14,9 @@ export { ALL as SWITCHES, ALL_ADDONS as ADDONS };
 /** Does `work` for each name, 16 at a time. */
 export const forEach = (names, work) => pLimit(16).map(names, async (name) => void (await work(name)));
 
+/** An account can bind only roles that exist. */
+export const SHARED_ROLES = Object.keys(roles.SHARED_RULES).map(roles.sharedRole);
+
 /** The floor: the 13 writes that no controller can spare a cluster, with no reads and no logic. */
 export async function writeDirectly(kube, name) {
   await kube.patch(ManagedCluster, { name }, { metadata: { finalizers: ['example.com/cleanup'] } });

@@ -15,6 +15,16 @@ export async function seconds(work) {
 /** A process's peak resident memory. It comes from /proc, so the benchmarks need Linux. */
 export const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
+const MS_PER_CLOCK_TICK = 10;
+
+/** The CPU time that these processes have used, in user and kernel mode. */
+export function cpuMs(...pids) {
+  const ticks = pids.flatMap((pid) =>
+    readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ').slice(11, 13),
+  );
+  return ticks.reduce((sum, count) => sum + Number(count), 0) * MS_PER_CLOCK_TICK;
+}
+
 /** Starts Node with its output in a file, so that the benchmark spends nothing on reading it. */
 export function startNode(args, logFile, env = {}) {
   const log = openSync(logFile, 'a');

@@ -1,6 +1,7 @@
 // The two ways to run the functions. Each starts them, and can name its processes and make them sweep.
 import { readFileSync } from 'node:fs';
-import { startDeployed } from '../support/deployed.js';
+import { accountWith, permissionsOf } from '../../infra/manifests/rbac.js';
+import { rbacInEffect, startDeployed } from '../support/deployed.js';
 import { CLI, eventually, scratchFile } from '../support/processes.js';
 import { startNode } from './measure.js';
 
@@ -40,4 +41,19 @@ async function deployed(t, hub, only) {
   };
 }
 
-export const SHAPES = { dev, deployed };
+/** RBAC makes an account's writes dearer than an administrator's, so the floor runs with the same kind of rights. */
+async function accountLike(hub, functions) {
+  const account = { namespace: 'hubfn', name: 'floor' };
+  const rbac = accountWith(
+    account,
+    functions.flatMap((fn) => permissionsOf(fn)),
+  );
+  await hub.add(...rbac);
+  await rbacInEffect(hub, rbac);
+  return hub.server.kubeconfigFor(await hub.tokenFor(account));
+}
+
+export const SHAPES = {
+  dev: { start: dev, kubeconfigLike: (hub) => hub.kubeconfig },
+  deployed: { start: deployed, kubeconfigLike: accountLike },
+};
