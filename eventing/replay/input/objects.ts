@@ -17,6 +17,7 @@ import type { Warnings } from './warnings.js';
 const ANY_OBJECT = z.object({ metadata: metadataSchema });
 const WRITTEN_SECRET = Secret.schema.and(z.object({ stringData: stringMap.optional() }));
 const SECRET_FIELDS = z.object({ data: stringMap.optional(), stringData: stringMap.optional() });
+const TYPE_EXAMPLES = { apiVersion: 'v1 or apps/v1', kind: 'Namespace' };
 const TYPE_PATTERNS = { apiVersion: /^(?:[-\w.]+\/)?[-\w.]+$/, kind: /^[A-Za-z][-\w]*$/ };
 const MOST_FAULTS = 10;
 
@@ -91,7 +92,8 @@ function assertTyped(value: unknown, place: Place): asserts value is Typed {
     const given = value[field];
     if (typeof given === 'string' && TYPE_PATTERNS[field].test(given)) continue;
     if (given !== undefined) {
-      throw place.at(field).error(`${field} ${placeholderAdvice(given) ?? `cannot be ${describeValue(given)}.`}`);
+      const complaint = `must be one word like ${TYPE_EXAMPLES[field]}, but is ${describeValue(given)}.`;
+      throw place.at(field).error(`${field} ${placeholderAdvice(given) ?? complaint}`);
     }
     const slip = Object.keys(value).find((key) => slipFor(key, [field]));
     if (slip) throw place.at(slip).error(`${field} is missing. Did you mean it by ${slip}?`);

@@ -13,6 +13,12 @@ export const TOO_DEEP = `this nests deeper than ${MAX_NESTING} levels, which no 
 const MERGE = '\0<<';
 let merges = 0;
 
+/** Lines that come along with pasted text. One that opens a document breaks the parser only some lines later. */
+const PASTED = [
+  [/^[ \t]*\/[/*]/m, 'neither YAML nor JSON has comments of this kind. Remove it, or begin its lines with "#".'],
+  [/^[ \t]*```/m, 'this is a Markdown code fence. Remove it.'],
+] as const;
+
 const scalar = (tag: string, resolve: (text: string) => boolean, construct: (text: string) => unknown) =>
   new Type(tag, { kind: 'scalar', resolve: (text: string | null) => resolve(text ?? '~'), construct });
 const standard = (name: string) => `tag:yaml.org,2002:${name}`;
@@ -90,7 +96,7 @@ function explain(source: Source, span: Span, offset: number, reason: string): Us
   return source.errorAt(offset, `not valid YAML: ${reason}. ${advice}`);
 }
 
-/** The error for text that broke the parser at `offset` because it is a template or an excerpt, if it is one. */
+/** The error for text that broke the parser at `offset` because it is a template or was pasted, if that is so. */
 export function notYetYaml(source: Source, span: Span, offset: number): UsageError | undefined {
   const { text } = source;
   const lineEnd = text.indexOf('\n', offset);
@@ -104,6 +110,11 @@ export function notYetYaml(source: Source, span: Span, offset: number): UsageErr
   // A parser often stumbles only on the line after. Further back, a template may be legal text in a block scalar.
   const from = source.startOfLine(span.start + text.slice(span.start, source.startOfLine(offset)).trimEnd().length);
   const nearby = upToHere.slice(Math.max(0, from - span.start));
+  for (const [pattern, message] of PASTED) {
+    if (upToHere.trimStart().search(pattern) === 0) return source.errorAt(span.start, message);
+    const found = nearby.search(pattern);
+    if (found >= 0) return source.errorAt(Math.max(from, span.start) + found, message);
+  }
   const template = /(?:^[ \t]*(?:- +)?|^[^'"#\n]*: +|": *)(?:\{\{|\{%|\$\{)/m.exec(nearby);
   return template ? source.errorAt(Math.max(from, span.start) + template.index, UNRENDERED_TEMPLATE) : undefined;
 }
