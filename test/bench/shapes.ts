@@ -1,8 +1,9 @@
 // The two ways to run the functions. Each starts them, and can name its processes and make them sweep.
 import { readFileSync } from 'node:fs';
-import { accountWith, permissionsOf } from '../../infra/manifests/rbac.js';
-import { rbacInEffect, startDeployed } from '../support/deployed.js';
+import { permissionsOf } from '../../infra/manifests/rbac.js';
+import { startDeployed } from '../support/deployed.js';
 import { CLI, eventually, scratchFile } from '../support/processes.js';
+import { addAccount } from '../support/real.js';
 import { startNode } from './measure.js';
 
 const LEASE_TICK_MS = 15_000;
@@ -42,15 +43,9 @@ async function deployed(t, hub, only) {
 }
 
 /** RBAC makes an account's writes dearer than an administrator's, so the floor runs with the same kind of rights. */
-async function accountLike(hub, functions) {
-  const account = { namespace: 'hubfn', name: 'floor' };
-  const rbac = accountWith(
-    account,
-    functions.flatMap((fn) => permissionsOf(fn)),
-  );
-  await hub.add(...rbac);
-  await rbacInEffect(hub, rbac);
-  return hub.server.kubeconfigFor(await hub.tokenFor(account));
+function accountLike(hub, functions) {
+  const permissions = functions.flatMap((fn) => permissionsOf(fn));
+  return addAccount(hub, { namespace: 'hubfn', name: 'floor' }, permissions);
 }
 
 export const SHAPES = {

@@ -79,10 +79,8 @@ export function sender(url) {
   };
 }
 
-/** Serves one function from its own bundle, under an account that has its generated RBAC and nothing more. */
-export async function deploy(t, hub, definition, settings = {}) {
-  const account = { namespace: 'hubfn', name: `${definition.name}-${randomUUID().slice(0, 8)}` };
-  const permissions = permissionsOf(definition.configure(settings));
+/** Creates an account with these permissions, and resolves with its kubeconfig once they are in effect. */
+export async function addAccount(hub, account, permissions) {
   await hub.add(...accountWith(account, permissions));
   for (const { namespace, rule } of permissions.filter(({ rule }) => rule.resources)) {
     const [resource, subresource] = rule.resources[0].split('/');
@@ -96,8 +94,13 @@ export async function deploy(t, hub, definition, settings = {}) {
     };
     await eventually('RBAC to take effect', () => hub.allows(account, attributes));
   }
+  return hub.server.kubeconfigFor(await hub.tokenFor(account));
+}
 
-  const kubeconfig = hub.server.kubeconfigFor(await hub.tokenFor(account));
+/** Serves one function from its own bundle, under an account that has its generated RBAC and nothing more. */
+export async function deploy(t, hub, definition, settings = {}) {
+  const account = { namespace: 'hubfn', name: `${definition.name}-${randomUUID().slice(0, 8)}` };
+  const kubeconfig = await addAccount(hub, account, permissionsOf(definition.configure(settings)));
   const config = scratchFile(t, 'settings.yaml', { [definition.name]: settings });
   const program = start(t, bundleOf(definition.name), ['--port', '0', '--kubeconfig', kubeconfig, '--config', config]);
   const { url } = await program.logged(/^listening/);
