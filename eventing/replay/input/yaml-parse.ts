@@ -108,13 +108,14 @@ export function notYetYaml(source: Source, span: Span, offset: number): UsageErr
     return source.errorAt(span.start + elision.index, message);
   }
   // A parser often stumbles only on the line after. Further back, a template may be legal text in a block scalar.
-  const from = source.startOfLine(span.start + text.slice(span.start, source.startOfLine(offset)).trimEnd().length);
-  const nearby = upToHere.slice(Math.max(0, from - span.start));
+  const endOfLineBefore = span.start + text.slice(span.start, source.startOfLine(offset)).trimEnd().length;
+  const from = Math.max(span.start, source.startOfLine(endOfLineBefore));
+  const nearby = upToHere.slice(from - span.start);
   for (const [pattern, message] of PASTED) {
     if (upToHere.trimStart().search(pattern) === 0) return source.errorAt(span.start, message);
     const found = nearby.search(pattern);
-    if (found >= 0) return source.errorAt(Math.max(from, span.start) + found, message);
+    if (found >= 0) return source.errorAt(from + found, message);
   }
   const template = /(?:^[ \t]*(?:- +)?|^[^'"#\n]*: +|": *)(?:\{\{|\{%|\$\{)/m.exec(nearby);
-  return template ? source.errorAt(Math.max(from, span.start) + template.index, UNRENDERED_TEMPLATE) : undefined;
+  return template ? source.errorAt(from + template.index, UNRENDERED_TEMPLATE) : undefined;
 }
