@@ -26,6 +26,6 @@ export default defineConfig(
   },
   {
     files: ['functions/*/*.ts'],
-    rules: forbidImports('^\\.\\./(?!_shared/|\\.\\./eventing/)', 'A function imports only _shared and eventing.'),
+    rules: forbidImports('^\\.\\./(?!_ocm/|\\.\\./eventing/)', 'A function imports only _ocm and eventing.'),
   },
 );

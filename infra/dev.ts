@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import { runStandalone } from '../eventing/runtime/standalone.js';
-import { aborted, goLive, type LiveOptions, shutdownSignal } from './live.js';
-import type { Setup } from './settings.js';
+import { runStandalone } from '../eventing/source/standalone.js';
+import { aborted, goLive, type LiveOptions, shutdownSignal } from './process/live.js';
+import type { Setup } from './settings/settings.js';
 
 export interface DevOptions extends LiveOptions {
   readonly sweepSeconds?: number;

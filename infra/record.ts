@@ -1,14 +1,14 @@
 import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
-import { asError, UsageError } from '../eventing/errors.js';
+import { asError, UsageError } from '../eventing/support/errors.js';
 import { ApiError, ifInstalled } from '../eventing/kube/errors.js';
-import type { ClusterChoice } from '../eventing/kube/kubeconfig.js';
-import type { LiveClient } from '../eventing/kube/live-client.js';
-import { type Feed, feedsOf, unrecordedKinds } from '../eventing/replay/recording-feeds.js';
-import { RecordingWriter } from '../eventing/replay/recording-writer.js';
-import { Recorder } from '../eventing/replay/recording.js';
-import { createLog } from '../eventing/runtime/log.js';
-import { connect, shutdownSignal } from './live.js';
-import type { Setup } from './settings.js';
+import type { ClusterChoice } from '../eventing/kube/client/kubeconfig.js';
+import type { LiveClient } from '../eventing/kube/client/live-client.js';
+import { type Feed, feedsOf, unrecordedKinds } from '../eventing/replay/recording/feeds.js';
+import { RecordingWriter } from '../eventing/replay/recording/writer.js';
+import { Recorder } from '../eventing/replay/recording/recorder.js';
+import { createLog } from '../eventing/telemetry/log.js';
+import { connect, shutdownSignal } from './process/live.js';
+import type { Setup } from './settings/settings.js';
 
 export interface RecordOptions extends ClusterChoice {
   /** Seconds to go on for, once the starting state is written. */

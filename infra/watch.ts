@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { UsageError } from '../eventing/errors.js';
-import { Forwarder } from '../eventing/knative/forwarder.js';
-import { Sink } from '../eventing/knative/sink.js';
-import { readSubscriptions } from '../eventing/knative/subscriptions.js';
-import { runWatchSource } from '../eventing/knative/watch-source.js';
-import type { ClusterChoice } from '../eventing/kube/kubeconfig.js';
-import { createLog } from '../eventing/runtime/log.js';
-import { connect, shutdownSignal } from './live.js';
-import type { Setup } from './settings.js';
+import { UsageError } from '../eventing/support/errors.js';
+import { Forwarder } from '../eventing/source/forwarder.js';
+import { Sink } from '../eventing/http/sink.js';
+import { readSubscriptions } from '../eventing/source/subscriptions.js';
+import { runWatchSource } from '../eventing/source/watch-source.js';
+import type { ClusterChoice } from '../eventing/kube/client/kubeconfig.js';
+import { createLog } from '../eventing/telemetry/log.js';
+import { connect, shutdownSignal } from './process/live.js';
+import type { Setup } from './settings/settings.js';
 
 export interface WatchOptions extends ClusterChoice {
   readonly sink?: string;

@@ -2,7 +2,7 @@ import type { Fields } from '../kube/fields.js';
 import { objectOf } from '../kube/objects.js';
 import type { LabelSelector, Scope } from '../kube/scope.js';
 import type { Kind, KubeObject, ObjectName } from '../kube/types.js';
-import type { Watched } from '../runtime/watcher.js';
+import type { Watched } from '../source/watcher.js';
 import { BROKER_SINK } from './broker.js';
 import { fingerprint } from './fingerprint.js';
 import { ApiServerSource, ContainerSource } from './kinds.js';

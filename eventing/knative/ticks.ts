@@ -1,4 +1,4 @@
-import type { HubFunction } from '../function.js';
+import type { HubFunction } from '../api/function.js';
 import { objectOf } from '../kube/objects.js';
 import type { KubeObject } from '../kube/types.js';
 import { BROKER_SINK } from './broker.js';

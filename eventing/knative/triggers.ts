@@ -1,8 +1,8 @@
-import { EVENT_VERBS, type Watch } from '../declaration.js';
-import type { HubFunction } from '../function.js';
+import { EVENT_VERBS, type Watch } from '../api/declaration.js';
+import type { HubFunction } from '../api/function.js';
 import { objectOf, refTo } from '../kube/objects.js';
 import type { KubeObject } from '../kube/types.js';
-import { objectEventType, TICK_TYPE } from '../runtime/events.js';
+import { objectEventType, TICK_TYPE } from '../controller/events.js';
 import { BROKER_NAME, delivery, type Destination, EVENT_TIMEOUT_SECONDS } from './broker.js';
 import { Service, Trigger } from './kinds.js';
 import { tickSourceOf } from './ticks.js';

@@ -15,14 +15,14 @@ import {
   setAnnotations,
   waitFor,
   warn,
-} from '../../eventing/index.js';
-import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_shared/addon.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
-import { type ImageSettings, readImages, sameRelease } from '../_shared/images.js';
-import { isTrue, named } from '../_shared/metadata.js';
-import { LOCAL_CLUSTER, nodeSelectionOf } from '../_shared/node-selector.js';
-import { proxyFor } from '../_shared/proxy.js';
+} from '../../eventing/api/index.js';
+import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
+import { type ImageSettings, readImages, sameRelease } from '../_ocm/images.js';
+import { isTrue, named } from '../_ocm/metadata.js';
+import { LOCAL_CLUSTER, nodeSelectionOf } from '../_ocm/node-selector.js';
+import { proxyFor } from '../_ocm/proxy.js';
 import { hostingClusterOf } from './hosting.js';
 import { mirrorOf } from './mirror.js';
 import { mergeValues, ownValues, type Values, VALUES_ANNOTATION } from './values.js';

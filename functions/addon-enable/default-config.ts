@@ -1,7 +1,7 @@
-import { type Context, create, Namespace, objectOf, type Plan, waitFor } from '../../eventing/index.js';
-import { ADDON_SWITCHES, type AddonSwitch, KlusterletAddonConfig } from '../_shared/addon-config.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
-import { isTrue } from '../_shared/metadata.js';
+import { type Context, create, Namespace, objectOf, type Plan, waitFor } from '../../eventing/api/index.js';
+import { ADDON_SWITCHES, type AddonSwitch, KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
+import { isTrue } from '../_ocm/metadata.js';
 import { hostingClusterOf } from './hosting.js';
 
 interface Profile {

@@ -8,8 +8,8 @@ import {
   Secret,
   type WantedCondition,
   withConditions,
-} from '../../eventing/index.js';
-import { isEnabled, isPaused, type KlusterletAddonConfig, type ProxyConfig } from '../_shared/addon-config.js';
+} from '../../eventing/api/index.js';
+import { isEnabled, isPaused, type KlusterletAddonConfig, type ProxyConfig } from '../_ocm/addon-config.js';
 import { proxyIn } from './install-config.js';
 
 export const INSTALL_CONFIG_SUFFIX = '-install-config';

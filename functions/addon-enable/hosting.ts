@@ -1,5 +1,5 @@
-import type { ManagedCluster } from '../_shared/cluster.js';
-import { isTrue } from '../_shared/metadata.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
+import { isTrue } from '../_ocm/metadata.js';
 
 /** The cluster that runs this one's hostable add-ons, if it is in hosted mode. */
 export function hostingClusterOf({ metadata: { annotations = {} } }: ManagedCluster): string | undefined {

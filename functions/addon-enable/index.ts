@@ -13,11 +13,11 @@ import {
   READ,
   Secret,
   waitFor,
-} from '../../eventing/index.js';
-import { addonConfigRef, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_shared/addon-config.js';
-import { byAddonNamespace, ManagedClusterAddOn } from '../_shared/addon.js';
-import { ManagedCluster } from '../_shared/cluster.js';
-import { imageManifestAccess, imageManifestCautions, imageManifestWatch, imageSettings } from '../_shared/images.js';
+} from '../../eventing/api/index.js';
+import { addonConfigRef, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_ocm/addon-config.js';
+import { byAddonNamespace, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { ManagedCluster } from '../_ocm/cluster.js';
+import { imageManifestAccess, imageManifestCautions, imageManifestWatch, imageSettings } from '../_ocm/images.js';
 import { ClusterManagementAddOn, KNOWN_ADDONS, planAddons } from './addons.js';
 import { createDefaultConfig } from './default-config.js';
 import { detectProxy, INSTALL_CONFIG_SUFFIX, recordProxy } from './global-proxy.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Secret } from '../../eventing/index.js';
-import type { ProxyConfig } from '../_shared/addon-config.js';
+import type { Secret } from '../../eventing/api/index.js';
+import type { ProxyConfig } from '../_ocm/addon-config.js';
 
 const KEY = 'install-config.yaml';
 

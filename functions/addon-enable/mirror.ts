@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { describe, InvalidObjectError } from '../../eventing/index.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
-import { inRegistry } from '../_shared/images.js';
-import { parseJson } from '../_shared/json.js';
+import { describe, InvalidObjectError } from '../../eventing/api/index.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
+import { inRegistry } from '../_ocm/images.js';
+import { parseJson } from '../_ocm/json.js';
 
 const REGISTRIES = 'open-cluster-management.io/image-registries';
 

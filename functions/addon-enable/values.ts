@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { type Fields, isRecord } from '../../eventing/index.js';
-import { parseJson } from '../_shared/json.js';
+import { type Fields, isRecord } from '../../eventing/api/index.js';
+import { parseJson } from '../_ocm/json.js';
 
 export const VALUES_ANNOTATION = 'addon.open-cluster-management.io/values';
 /** The keys of each section that were written here. Without it, a key to withdraw would look like the user's own. */

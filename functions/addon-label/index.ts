@@ -15,17 +15,17 @@ import {
   setLabels,
   waitFor,
   warn,
-} from '../../eventing/index.js';
+} from '../../eventing/api/index.js';
 import {
   ADDON_SWITCHES,
   addonWorkPrefix,
   isEnabled,
   isPaused,
   KlusterletAddonConfig,
-} from '../_shared/addon-config.js';
-import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_shared/addon.js';
-import { AVAILABLE, clusterRef, ManagedCluster } from '../_shared/cluster.js';
-import { ManifestWork } from '../_shared/work.js';
+} from '../_ocm/addon-config.js';
+import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { AVAILABLE, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
+import { ManifestWork } from '../_ocm/work.js';
 
 const HEALTH_PREFIX = 'feature.open-cluster-management.io/addon-';
 const HEALTH = { True: 'available', False: 'unhealthy', Unknown: 'unreachable' } as const;

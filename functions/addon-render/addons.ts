@@ -1,4 +1,4 @@
-import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_shared/addon-config.js';
+import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_ocm/addon-config.js';
 
 export interface Addon {
   /** The name of its ManagedClusterAddOn. */

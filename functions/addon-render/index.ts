@@ -17,19 +17,19 @@ import {
   RoleBinding,
   waitFor,
   warn,
-} from '../../eventing/index.js';
+} from '../../eventing/api/index.js';
 import {
   ADDON_CLEANUP_FINALIZER,
   addonConfigRef,
   addonWorkPrefix,
   isPaused,
   KlusterletAddonConfig,
-} from '../_shared/addon-config.js';
-import { byAddonNamespace, ManagedClusterAddOn } from '../_shared/addon.js';
-import { ManagedCluster } from '../_shared/cluster.js';
-import { imageManifestAccess, imageManifestCautions, imageManifestWatch } from '../_shared/images.js';
-import { named } from '../_shared/metadata.js';
-import { ManifestWork } from '../_shared/work.js';
+} from '../_ocm/addon-config.js';
+import { byAddonNamespace, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { ManagedCluster } from '../_ocm/cluster.js';
+import { imageManifestAccess, imageManifestCautions, imageManifestWatch } from '../_ocm/images.js';
+import { named } from '../_ocm/metadata.js';
+import { ManifestWork } from '../_ocm/work.js';
 import { ADDONS, AGENT_GROUP } from './addons.js';
 import { BINDING_SUFFIX } from './installation.js';
 import { ManagedClusterImageRegistry, pullSecretAccess } from './registry.js';

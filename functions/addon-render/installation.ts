@@ -1,8 +1,8 @@
-import { type Reader, RoleBinding } from '../../eventing/index.js';
-import { addonWorkPrefix } from '../_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../_shared/addon.js';
-import { named } from '../_shared/metadata.js';
-import { ManifestWork } from '../_shared/work.js';
+import { type Reader, RoleBinding } from '../../eventing/api/index.js';
+import { addonWorkPrefix } from '../_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../_ocm/addon.js';
+import { named } from '../_ocm/metadata.js';
+import { ManifestWork } from '../_ocm/work.js';
 import { type Addon, ADDONS } from './addons.js';
 
 /** What the hub holds now of one add-on of one cluster. */

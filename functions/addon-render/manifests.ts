@@ -6,11 +6,11 @@ import {
   objectOf,
   Secret,
   ServiceAccount,
-} from '../../eventing/index.js';
-import type { KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { ADDON_NAMESPACE } from '../_shared/addon.js';
-import { proxyFor } from '../_shared/proxy.js';
-import { clusterRoleRef } from '../_shared/rbac.js';
+} from '../../eventing/api/index.js';
+import type { KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ADDON_NAMESPACE } from '../_ocm/addon.js';
+import { proxyFor } from '../_ocm/proxy.js';
+import { clusterRoleRef } from '../_ocm/rbac.js';
 import { type Addon, ADDONS, AGENT_GROUP, OPERATOR, OPERATOR_IMAGE_KEY } from './addons.js';
 
 // Manifests are compared exactly with what the server returns, so no field in one may be `undefined`.

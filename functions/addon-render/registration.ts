@@ -12,11 +12,11 @@ import {
   urgently,
   type WantedCondition,
   withConditions,
-} from '../../eventing/index.js';
-import { KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_shared/addon.js';
-import { clusterRoleRef, ensureRbac, groupSubject } from '../_shared/rbac.js';
-import type { ManifestWork } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { clusterRoleRef, ensureRbac, groupSubject } from '../_ocm/rbac.js';
+import type { ManifestWork } from '../_ocm/work.js';
 import { AGENT_GROUP } from './addons.js';
 import { bindingName, type InstalledAddon } from './installation.js';
 

@@ -12,8 +12,8 @@ import {
   type Reader,
   refTo,
   Secret,
-} from '../../eventing/index.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
+} from '../../eventing/api/index.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
 import type { Settings } from './settings.js';
 
 export const ManagedClusterImageRegistry = defineKind({

@@ -16,17 +16,17 @@ import {
   remove,
   waitFor,
   warn,
-} from '../../eventing/index.js';
+} from '../../eventing/api/index.js';
 import {
   ADDON_CLEANUP_FINALIZER,
   addonWorkPrefix,
   type KlusterletAddonConfig,
   PAUSED_NOTE,
-} from '../_shared/addon-config.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
-import { compatibleRelease, inRegistry, readImages } from '../_shared/images.js';
-import { LOCAL_CLUSTER, nodeSelectionOf } from '../_shared/node-selector.js';
-import { ManifestWork } from '../_shared/work.js';
+} from '../_ocm/addon-config.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
+import { compatibleRelease, inRegistry, readImages } from '../_ocm/images.js';
+import { LOCAL_CLUSTER, nodeSelectionOf } from '../_ocm/node-selector.js';
+import { ManifestWork } from '../_ocm/work.js';
 import { ADDONS, isWanted, OPERATOR_IMAGE_KEY } from './addons.js';
 import { type Installation, type InstalledAddon, readInstallation } from './installation.js';
 import { addonManifest, CRD_MANIFESTS, operatorManifests, type Pods } from './manifests.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { isDnsSubdomain, isObjectName } from '../../eventing/index.js';
-import { imageSettings, namespaceName } from '../_shared/images.js';
+import { isDnsSubdomain, isObjectName } from '../../eventing/api/index.js';
+import { imageSettings, namespaceName } from '../_ocm/images.js';
 
 export const settings = z.strictObject({
   ...imageSettings,

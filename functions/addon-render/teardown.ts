@@ -16,10 +16,10 @@ import {
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/index.js';
-import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { AVAILABLE, isOnline, type ManagedCluster } from '../_shared/cluster.js';
-import type { ManifestWork } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { AVAILABLE, isOnline, type ManagedCluster } from '../_ocm/cluster.js';
+import type { ManifestWork } from '../_ocm/work.js';
 import { type Installation, readInstallation } from './installation.js';
 import { report, unregister } from './registration.js';
 import type { Settings } from './settings.js';

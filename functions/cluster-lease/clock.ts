@@ -1,5 +1,5 @@
-import { conditionOf, formatDuration, type WantedCondition } from '../../eventing/index.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
+import { conditionOf, formatDuration, type WantedCondition } from '../../eventing/api/index.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
 import type { Heartbeat } from './heartbeat.js';
 
 const CLOCK_SYNCED = 'ManagedClusterConditionClockSynced';

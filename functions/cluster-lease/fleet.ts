@@ -1,5 +1,5 @@
-import { conditionOf, isDeleting, Lease, type Reader, secondsBetween, type Survey } from '../../eventing/index.js';
-import { ACCEPTED, AVAILABLE, ManagedCluster } from '../_shared/cluster.js';
+import { conditionOf, isDeleting, Lease, type Reader, secondsBetween, type Survey } from '../../eventing/api/index.js';
+import { ACCEPTED, AVAILABLE, ManagedCluster } from '../_ocm/cluster.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';
 
 export interface FleetFacts {

@@ -1,5 +1,5 @@
-import { isRecord, type Lease, secondsAfter, secondsBetween } from '../../eventing/index.js';
-import type { ManagedCluster } from '../_shared/cluster.js';
+import { isRecord, type Lease, secondsAfter, secondsBetween } from '../../eventing/api/index.js';
+import type { ManagedCluster } from '../_ocm/cluster.js';
 
 const DEFAULT_LEASE_SECONDS = 60;
 const MISSED_RENEWALS_ALLOWED = 5;

@@ -28,8 +28,8 @@ import {
   urgently,
   waitFor,
   type WantedCondition,
-} from '../../eventing/index.js';
-import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_shared/addon.js';
+} from '../../eventing/api/index.js';
+import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
 import {
   ACCEPTED,
   AVAILABLE,
@@ -37,7 +37,7 @@ import {
   CLUSTER_NAME_LABEL,
   clusterRef,
   ManagedCluster,
-} from '../_shared/cluster.js';
+} from '../_ocm/cluster.js';
 import { judgeClock } from './clock.js';
 import { type FleetFacts, surveyFleet } from './fleet.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';

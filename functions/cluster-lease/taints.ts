@@ -1,5 +1,5 @@
-import { type Change, type Condition, isDeleting, patch } from '../../eventing/index.js';
-import type { ManagedCluster, Taint } from '../_shared/cluster.js';
+import { type Change, type Condition, isDeleting, patch } from '../../eventing/api/index.js';
+import type { ManagedCluster, Taint } from '../_ocm/cluster.js';
 
 const UNREACHABLE = 'cluster.open-cluster-management.io/unreachable';
 const UNAVAILABLE = 'cluster.open-cluster-management.io/unavailable';

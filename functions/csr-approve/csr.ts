@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { conditions, defineKind, isDeleting, type ObjectOf } from '../../eventing/index.js';
+import { conditions, defineKind, isDeleting, type ObjectOf } from '../../eventing/api/index.js';
 
 export const CertificateSigningRequest = defineKind({
   apiVersion: 'certificates.k8s.io/v1',

@@ -11,8 +11,8 @@ import {
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/index.js';
-import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED, ManagedCluster } from '../_shared/cluster.js';
+} from '../../eventing/api/index.js';
+import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED, ManagedCluster } from '../_ocm/cluster.js';
 import { type Csr, quoted } from './csr.js';
 import { checkValidity } from './validity.js';
 

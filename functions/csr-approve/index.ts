@@ -11,8 +11,8 @@ import {
   on,
   READ,
   refTo,
-} from '../../eventing/index.js';
-import { CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_shared/cluster.js';
+} from '../../eventing/api/index.js';
+import { CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER, isPending } from './csr.js';
 import { decide } from './decision.js';
 

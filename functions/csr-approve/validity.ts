@@ -1,4 +1,4 @@
-import { agentGroup } from '../_shared/cluster.js';
+import { agentGroup } from '../_ocm/cluster.js';
 import { CLIENT_SIGNER, type Csr, quoted } from './csr.js';
 import type { Pkcs10 } from './pkcs10.js';
 

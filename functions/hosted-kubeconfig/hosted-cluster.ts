@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { conditionOf, conditions, defineKind, type ObjectOf } from '../../eventing/index.js';
+import { conditionOf, conditions, defineKind, type ObjectOf } from '../../eventing/api/index.js';
 
 export const HostedCluster = defineKind({
   apiVersion: 'hypershift.openshift.io/v1beta1',

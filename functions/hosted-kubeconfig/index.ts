@@ -18,8 +18,8 @@ import {
   Secret,
   secondsBetween,
   warn,
-} from '../../eventing/index.js';
-import { isHosted, Klusterlet } from '../_shared/klusterlet.js';
+} from '../../eventing/api/index.js';
+import { isHosted, Klusterlet } from '../_ocm/klusterlet.js';
 import { byTarget, discoverySettings, HostedCluster, NAMESPACE_PREFIX, targetNamespace } from './hosted-cluster.js';
 import { ambiguous, nothingMissing, SECRET_NAME, tooSoonOrLate, wake } from './repair.js';
 

@@ -13,7 +13,7 @@ import {
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/index.js';
+} from '../../eventing/api/index.js';
 import { type HostedCluster, isAvailable } from './hosted-cluster.js';
 
 export const SECRET_NAME = 'external-managed-kubeconfig';

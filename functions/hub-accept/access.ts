@@ -11,9 +11,9 @@ import {
   RoleBinding,
   urgently,
   waitFor,
-} from '../../eventing/index.js';
-import type { RbacObject } from '../_shared/rbac.js';
-import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import type { RbacObject } from '../_ocm/rbac.js';
+import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_ocm/work.js';
 import { ROLE_PREFIX, roleBindingName, type SharedRole, wasMadeFor } from './roles.js';
 
 /** The access that a cluster's agent has now. */

@@ -20,9 +20,9 @@ import {
   urgently,
   waitFor,
   warn,
-} from '../../eventing/index.js';
-import { ACCEPTED, ManagedCluster } from '../_shared/cluster.js';
-import { ensureRbac } from '../_shared/rbac.js';
+} from '../../eventing/api/index.js';
+import { ACCEPTED, ManagedCluster } from '../_ocm/cluster.js';
+import { ensureRbac } from '../_ocm/rbac.js';
 import { type AgentAccess, readAccess, releaseWorkBinding } from './access.js';
 import { ACCESS_FINALIZER, RESOURCE_FINALIZER } from './detach.js';
 import * as roles from './roles.js';

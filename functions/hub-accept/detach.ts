@@ -10,11 +10,11 @@ import {
   removeFinalizers,
   setConditions,
   waitFor,
-} from '../../eventing/index.js';
-import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../_shared/addon.js';
-import { ManagedCluster } from '../_shared/cluster.js';
-import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../_ocm/addon.js';
+import { ManagedCluster } from '../_ocm/cluster.js';
+import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_ocm/work.js';
 import { type AgentAccess, releaseWorkBinding, revokeAll } from './access.js';
 
 export const RESOURCE_FINALIZER = 'cluster.open-cluster-management.io/resource-cleanup';

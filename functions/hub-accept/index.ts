@@ -17,11 +17,11 @@ import {
   READ,
   RoleBinding,
   waitFor,
-} from '../../eventing/index.js';
-import { KlusterletAddonConfig } from '../_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../_shared/addon.js';
-import { ACCEPTED, CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_shared/cluster.js';
-import { ManifestWork } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../_ocm/addon.js';
+import { ACCEPTED, CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
+import { ManifestWork } from '../_ocm/work.js';
 import { objectsOf, readAccess, releaseWorkBinding, revokeAll } from './access.js';
 import { accept, autoAccept, deny, objectionTo, refuse, repairSharedRole } from './admission.js';
 import { ACCESS_FINALIZER, detach, RESOURCE_FINALIZER } from './detach.js';

@@ -5,10 +5,10 @@ import {
   type PolicyRule,
   RoleBinding,
   type Subject,
-} from '../../eventing/index.js';
-import { agentGroup, CLUSTER_NAME_LABEL } from '../_shared/cluster.js';
-import { clusterRoleRef, groupSubject, type RbacObject } from '../_shared/rbac.js';
-import { WORK_CLEANUP_FINALIZER } from '../_shared/work.js';
+} from '../../eventing/api/index.js';
+import { agentGroup, CLUSTER_NAME_LABEL } from '../_ocm/cluster.js';
+import { clusterRoleRef, groupSubject, type RbacObject } from '../_ocm/rbac.js';
+import { WORK_CLEANUP_FINALIZER } from '../_ocm/work.js';
 
 export const ROLE_PREFIX = 'open-cluster-management:managedcluster:';
 

@@ -1,5 +1,5 @@
-import { isDnsLabel } from '../../eventing/index.js';
-import { isHosted, type Klusterlet } from '../_shared/klusterlet.js';
+import { isDnsLabel } from '../../eventing/api/index.js';
+import { isHosted, type Klusterlet } from '../_ocm/klusterlet.js';
 
 export const GATE = 'MultipleHubs';
 export const FEWEST_HUBS = 2;

@@ -9,9 +9,9 @@ import {
   Secret,
   waitFor,
   warn,
-} from '../../eventing/index.js';
-import { REDACTED } from '../../eventing/redact.js';
-import type { Klusterlet } from '../_shared/klusterlet.js';
+} from '../../eventing/api/index.js';
+import { REDACTED } from '../../eventing/redaction/redact.js';
+import type { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf, FEWEST_HUBS, GATE, gateIsOn, objectionTo } from './entries.js';
 import { readHubAccess, serverIn, textIn } from './kubeconfig.js';
 import { probe } from './probe.js';

@@ -10,8 +10,8 @@ import {
   type Reader,
   refTo,
   Secret,
-} from '../../eventing/index.js';
-import { Klusterlet } from '../_shared/klusterlet.js';
+} from '../../eventing/api/index.js';
+import { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf } from './entries.js';
 import { HUB_SECRET, planKlusterlet } from './hubs.js';
 import { Deployment } from './wiring.js';

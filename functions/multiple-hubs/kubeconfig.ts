@@ -1,7 +1,7 @@
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
 import * as z from 'zod';
-import type { Secret } from '../../eventing/index.js';
+import type { Secret } from '../../eventing/api/index.js';
 import { formatPath } from '../../eventing/kube/fields.js';
 
 /** All that is ever taken from a stored kubeconfig. Nothing in it can name a file or a command. */

@@ -1,11 +1,11 @@
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { Credentials } from '../../eventing/kube/credentials.js';
+import { Credentials } from '../../eventing/kube/client/credentials.js';
 import { ApiError, isTransient, KindMissingError } from '../../eventing/kube/errors.js';
 import { valueAt } from '../../eventing/kube/fields.js';
-import { LiveClient } from '../../eventing/kube/live-client.js';
+import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { groupOf } from '../../eventing/kube/objects.js';
-import { Transport } from '../../eventing/kube/transport.js';
-import { ManagedCluster } from '../_shared/cluster.js';
+import { Transport } from '../../eventing/kube/client/transport.js';
+import { ManagedCluster } from '../_ocm/cluster.js';
 import type { HubAccess } from './kubeconfig.js';
 import type { Finding } from './status.js';
 

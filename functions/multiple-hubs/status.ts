@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { type Change, patch, type WantedCondition, withConditions } from '../../eventing/index.js';
-import type { Klusterlet } from '../_shared/klusterlet.js';
+import { type Change, patch, type WantedCondition, withConditions } from '../../eventing/api/index.js';
+import type { Klusterlet } from '../_ocm/klusterlet.js';
 import { FEWEST_HUBS } from './entries.js';
 
 export const ENTRY_PREFIX = 'BootstrapKubeConfig.';

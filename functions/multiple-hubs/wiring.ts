@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { defineKind, describe, isDeleting, type ObjectOf, patch, type Plan, warn } from '../../eventing/index.js';
+import { defineKind, describe, isDeleting, type ObjectOf, patch, type Plan, warn } from '../../eventing/api/index.js';
 import { type Agent, GATE } from './entries.js';
 
 const mount = z.object({ name: z.string(), mountPath: z.string(), readOnly: z.boolean().optional() });

@@ -10,9 +10,9 @@ import {
   ServiceAccount,
   urgently,
   waitFor,
-} from '../../eventing/index.js';
-import { toStages } from '../../eventing/plan.js';
-import { ensureRbac, type RbacObject } from '../_shared/rbac.js';
+} from '../../eventing/api/index.js';
+import { toStages } from '../../eventing/api/plan.js';
+import { ensureRbac, type RbacObject } from '../_ocm/rbac.js';
 import { roleOf, SUPPORTED, type Template } from './kinds.js';
 
 const PROVIDER = { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' };

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { asError, UsageError } from '../../eventing/errors.js';
-import { decodeText } from '../../eventing/text.js';
+import { asError, UsageError } from '../../eventing/support/errors.js';
+import { decodeText } from '../../eventing/support/text.js';
 
 /** Templates' texts, by file name. */
 export type TemplateFiles = Readonly<Record<string, string>>;

@@ -13,7 +13,7 @@ import {
   refTo,
   waitFor,
   type Watch,
-} from '../../eventing/index.js';
+} from '../../eventing/api/index.js';
 import { applyAll, type Instance, ownerLabel } from './apply.js';
 import { BUILT_IN } from './embedded.js';
 import { readFolder } from './folder.js';

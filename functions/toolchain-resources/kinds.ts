@@ -12,8 +12,8 @@ import {
   RoleBinding,
   ServiceAccount,
   stringMap,
-} from '../../eventing/index.js';
-import type { RbacObject } from '../_shared/rbac.js';
+} from '../../eventing/api/index.js';
+import type { RbacObject } from '../_ocm/rbac.js';
 
 /** An object that the templates hold. */
 export interface Template {

@@ -1,4 +1,4 @@
-import { ClusterRole, type Grant, RBAC_GROUP, Role } from '../../eventing/index.js';
+import { ClusterRole, type Grant, RBAC_GROUP, Role } from '../../eventing/api/index.js';
 import { roleOf, type Template } from './kinds.js';
 
 /** An account can grant what it holds. A role that is not in the templates is unknown, so it takes `bind`, by name. */

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { type Document, isNode, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { asError } from '../../eventing/errors.js';
-import { describe, UsageError } from '../../eventing/index.js';
+import { asError } from '../../eventing/support/errors.js';
+import { describe, UsageError } from '../../eventing/api/index.js';
 import { formatPath, valueAt } from '../../eventing/kube/fields.js';
-import type { RbacObject } from '../_shared/rbac.js';
+import type { RbacObject } from '../_ocm/rbac.js';
 import type { TemplateFiles } from './folder.js';
 import { SUPPORTED, type Template } from './kinds.js';
 

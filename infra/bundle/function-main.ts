@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
-import { asError, UsageError } from '../../eventing/errors.js';
-import type { FunctionDefinition } from '../../eventing/function.js';
-import { runProgram } from '../exit.js';
-import { serve } from '../serve.js';
-import { loadSetup } from '../settings.js';
+import { asError, UsageError } from '../../eventing/support/errors.js';
+import type { FunctionDefinition } from '../../eventing/api/function.js';
+import { runProgram } from '../process/exit.js';
+import { serve } from '../process/serve.js';
+import { loadSetup } from '../settings/settings.js';
 
 const text = { type: 'string' } as const;
 const FLAGS = {

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
-import { EXIT_USAGE, runProgram } from '../exit.js';
+import { EXIT_USAGE, runProgram } from '../process/exit.js';
 import { COMMANDS } from './commands/index.js';
 import { parseNames, parseOnce } from './options.js';
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
 import { FUNCTIONS } from '../../functions/index.js';
-import { type Choice, loadSetup, type Setup } from '../settings.js';
+import { type Choice, loadSetup, type Setup } from '../settings/settings.js';
 
 /** The options that every command takes. */
 export type GlobalOptions = Choice & ClusterChoice;

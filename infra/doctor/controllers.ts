@@ -1,11 +1,11 @@
-import type { AccessVerb } from '../../eventing/declaration.js';
-import type { HubFunction } from '../../eventing/function.js';
+import type { AccessVerb } from '../../eventing/api/declaration.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { ClusterRole, ServiceAccount } from '../../eventing/kube/kinds.js';
 import type { LabelSelector } from '../../eventing/kube/scope.js';
 import type { Kind } from '../../eventing/kube/types.js';
-import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
-import { CLUSTER_NAME_LABEL } from '../../functions/_shared/cluster.js';
-import { Klusterlet } from '../../functions/_shared/klusterlet.js';
+import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
+import { CLUSTER_NAME_LABEL } from '../../functions/_ocm/cluster.js';
+import { Klusterlet } from '../../functions/_ocm/klusterlet.js';
 
 /** A Go controller whose job some function does. */
 export interface Controller {

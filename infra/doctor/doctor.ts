@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
 import picocolors from 'picocolors';
-import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
-import { redactText } from '../../eventing/redact.js';
-import { printable } from '../../eventing/text.js';
-import { EXIT_FAILED } from '../exit.js';
-import { connect } from '../live.js';
-import type { Choice, Setup } from '../settings.js';
+import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
+import { redactText } from '../../eventing/redaction/redact.js';
+import { printable } from '../../eventing/support/text.js';
+import { EXIT_FAILED } from '../process/exit.js';
+import { connect } from '../process/live.js';
+import type { Choice, Setup } from '../settings/settings.js';
 import { examine, type Report } from './examine.js';
 import type { Finding } from './finding.js';
 

@@ -1,6 +1,6 @@
-import { asError } from '../../eventing/errors.js';
-import type { HubFunction } from '../../eventing/function.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import { asError } from '../../eventing/support/errors.js';
+import type { HubFunction } from '../../eventing/api/function.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { fail, type Finding, ok, unknown } from './finding.js';
 import { Installation } from './installation.js';
 import { checkAccounts, checkOwnRights } from './permissions.js';

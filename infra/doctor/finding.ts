@@ -1,4 +1,4 @@
-import { asError } from '../../eventing/errors.js';
+import { asError } from '../../eventing/support/errors.js';
 import { ApiError } from '../../eventing/kube/errors.js';
 
 /** `unknown`: the check could not be made. That is neither a pass nor a failure. */

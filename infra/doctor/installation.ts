@@ -1,13 +1,13 @@
 import { parse } from 'yaml';
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { ApiServerSource, KNATIVE_KINDS, type KnativeObject, Service } from '../../eventing/knative/kinds.js';
 import { type Feed, feedsCovering } from '../../eventing/knative/sources.js';
-import { readSubscriptions } from '../../eventing/knative/subscriptions.js';
+import { readSubscriptions } from '../../eventing/source/subscriptions.js';
 import { valueAt } from '../../eventing/kube/fields.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import type { Kind } from '../../eventing/kube/types.js';
-import type { Watched } from '../../eventing/runtime/watcher.js';
+import type { Watched } from '../../eventing/source/watcher.js';
 import { FUNCTIONS } from '../../functions/index.js';
 import { PART_OF } from '../manifests/labels.js';
 import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';

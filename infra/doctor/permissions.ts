@@ -1,6 +1,6 @@
 import { KNATIVE_KINDS } from '../../eventing/knative/kinds.js';
 import { ClusterRole, ClusterRoleBinding, ConfigMap, ServiceAccount } from '../../eventing/kube/kinds.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import {
   type Account,
   type Permission,

@@ -1,5 +1,5 @@
 import coerce from 'semver/functions/coerce.js';
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import {
   ApiServerSource,
   Broker,
@@ -9,7 +9,7 @@ import {
   Trigger,
 } from '../../eventing/knative/kinds.js';
 import { ApiError } from '../../eventing/kube/errors.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { groupOf, sameKind } from '../../eventing/kube/objects.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import { CustomResourceDefinition, isCustom } from '../local/crds.js';

@@ -1,4 +1,4 @@
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { BROKER_NAME } from '../../eventing/knative/broker.js';
 import {
   ApiServerSource,
@@ -9,7 +9,7 @@ import {
   Trigger,
 } from '../../eventing/knative/kinds.js';
 import { triggerName } from '../../eventing/knative/triggers.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { conditionOf, groupOf } from '../../eventing/kube/objects.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import { WATCHER } from '../manifests/sources.js';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { HubFunction } from '../../eventing/function.js';
-import type { LiveClient } from '../../eventing/kube/live-client.js';
+import type { HubFunction } from '../../eventing/api/function.js';
+import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { describe } from '../../eventing/kube/objects.js';
-import { collectionPath, selectorQuery, withQuery } from '../../eventing/kube/paths.js';
+import { collectionPath, selectorQuery, withQuery } from '../../eventing/kube/client/paths.js';
 import { defineKind } from '../../eventing/kube/schema.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 import { type Controller, CONTROLLERS } from './controllers.js';

@@ -1,4 +1,4 @@
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { type Feed, feedsFor } from '../../eventing/knative/sources.js';
 import { Secret } from '../../eventing/kube/kinds.js';
 import { sameKind } from '../../eventing/kube/objects.js';

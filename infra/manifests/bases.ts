@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { FUNCTIONS } from '../../functions/index.js';
 import { DEFAULT_NAMESPACE } from '../cli/namespace-option.js';
-import { loadSetup } from '../settings.js';
+import { loadSetup } from '../settings/settings.js';
 import { baseOf, type Files, kustomization } from './kustomize.js';
 import { renderManifests } from './render.js';
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { asError, UsageError } from '../../eventing/errors.js';
+import { asError, UsageError } from '../../eventing/support/errors.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
-import { toYaml } from '../../eventing/yaml.js';
+import { toYaml } from '../../eventing/support/yaml.js';
 import type { Layer } from './render.js';
 
 /** Text by relative path. */

@@ -1,5 +1,5 @@
-import { printable } from '../../eventing/text.js';
-import type { Setup } from '../settings.js';
+import { printable } from '../../eventing/support/text.js';
+import type { Setup } from '../settings/settings.js';
 import { adviceOn } from './advice.js';
 import { baseOf, kustomization, toDocuments, writeFiles } from './kustomize.js';
 import { type ManifestOptions, objectsIn, renderManifests } from './render.js';

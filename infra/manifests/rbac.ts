@@ -1,5 +1,5 @@
-import type { Access, AccessVerb } from '../../eventing/declaration.js';
-import type { HubFunction } from '../../eventing/function.js';
+import type { Access, AccessVerb } from '../../eventing/api/declaration.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import type { Feed } from '../../eventing/knative/sources.js';
 import {
   ClusterRole,
@@ -14,7 +14,7 @@ import {
 import { groupOf, objectOf } from '../../eventing/kube/objects.js';
 import type { Scope } from '../../eventing/kube/scope.js';
 import type { Kind, KubeObject, ObjectName } from '../../eventing/kube/types.js';
-import type { Watched } from '../../eventing/runtime/watcher.js';
+import type { Watched } from '../../eventing/source/watcher.js';
 
 /** A rule, and the one namespace that it holds in. Without a namespace it holds everywhere. */
 export interface Permission {

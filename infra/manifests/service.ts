@@ -1,11 +1,11 @@
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { fingerprint } from '../../eventing/knative/fingerprint.js';
 import { Service } from '../../eventing/knative/kinds.js';
 import type { Fields } from '../../eventing/kube/fields.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
 import { objectOf } from '../../eventing/kube/objects.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
-import { toYaml } from '../../eventing/yaml.js';
+import { toYaml } from '../../eventing/support/yaml.js';
 import { containerFor } from './container.js';
 
 export interface ServiceOptions {

@@ -1,6 +1,6 @@
-import type { HubFunction } from '../../eventing/function.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { apiServerSource, containerSource, type Feed, feedsFor } from '../../eventing/knative/sources.js';
-import { subscriptionConfigMap } from '../../eventing/knative/subscriptions.js';
+import { subscriptionConfigMap } from '../../eventing/source/subscriptions.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 import { containerFor } from './container.js';

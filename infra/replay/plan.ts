@@ -1,20 +1,20 @@
-import { UsageError } from '../../eventing/errors.js';
-import type { HubFunction } from '../../eventing/function.js';
+import { UsageError } from '../../eventing/support/errors.js';
+import type { HubFunction } from '../../eventing/api/function.js';
 import { ifInstalled } from '../../eventing/kube/errors.js';
-import type { ClusterChoice } from '../../eventing/kube/kubeconfig.js';
+import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
 import { Lease } from '../../eventing/kube/kinds.js';
-import { MemoryHub } from '../../eventing/kube/memory-hub.js';
+import { MemoryHub } from '../../eventing/kube/memory/memory-hub.js';
 import { describe, sameKind } from '../../eventing/kube/objects.js';
 import { formatDuration, secondsBetween, timestamp } from '../../eventing/kube/time.js';
 import type { Reader } from '../../eventing/kube/types.js';
-import { loadState } from '../../eventing/replay/intake.js';
-import { toJson } from '../../eventing/replay/list.js';
-import { summarise } from '../../eventing/replay/plan/groups.js';
-import { Mirror } from '../../eventing/replay/plan/mirror.js';
-import { functionsOf, preview } from '../../eventing/replay/plan/preview.js';
-import { planData, printPlan, totalsOf } from '../../eventing/replay/plan/report.js';
-import { connect } from '../live.js';
-import type { Setup } from '../settings.js';
+import { loadState } from '../../eventing/replay/engine/intake.js';
+import { toJson } from '../../eventing/replay/report/list.js';
+import { summarise } from '../../eventing/replay/preview/groups.js';
+import { Mirror } from '../../eventing/replay/preview/mirror.js';
+import { functionsOf, preview } from '../../eventing/replay/preview/preview.js';
+import { planData, printPlan, totalsOf } from '../../eventing/replay/preview/report.js';
+import { connect } from '../process/live.js';
+import type { Setup } from '../settings/settings.js';
 import {
   knownKinds,
   type Output,
@@ -24,8 +24,8 @@ import {
   requireOneStandardInput,
   type Terminal,
   warnOfUnrecorded,
-} from './files.js';
-import { withProgress } from './progress.js';
+} from '../cli/files.js';
+import { withProgress } from '../cli/progress.js';
 
 export interface PlanFlags extends ClusterChoice {
   readonly state?: readonly string[];

@@ -1,15 +1,15 @@
-import { UsageError } from '../../eventing/errors.js';
-import { checkExpectations } from '../../eventing/replay/expect.js';
-import { readExpectations } from '../../eventing/replay/expectations.js';
+import { UsageError } from '../../eventing/support/errors.js';
+import { checkExpectations } from '../../eventing/replay/expect/check.js';
+import { readExpectations } from '../../eventing/replay/expect/read.js';
 import type { Input } from '../../eventing/replay/input/types.js';
-import { listText } from '../../eventing/replay/list.js';
-import { replay } from '../../eventing/replay/replay.js';
-import { Report } from '../../eventing/replay/report.js';
-import { sendAll } from '../../eventing/replay/send.js';
-import type { Setup } from '../settings.js';
-import { AGENTS } from './agents.js';
-import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal, warnOfUnrecorded } from './files.js';
-import { SAMPLE_IMAGE_MANIFEST } from './sample-hub.js';
+import { listText } from '../../eventing/replay/report/list.js';
+import { replay } from '../../eventing/replay/engine/replay.js';
+import { Report } from '../../eventing/replay/report/report.js';
+import { sendAll } from '../../eventing/replay/send/send.js';
+import type { Setup } from '../settings/settings.js';
+import { AGENTS } from '../../functions/_ocm/models/agent.js';
+import { knownKinds, printerOn, readFiles, requireOneStandardInput, type Terminal, warnOfUnrecorded } from '../cli/files.js';
+import { SAMPLE_IMAGE_MANIFEST } from '../../functions/_ocm/models/sample-hub.js';
 
 export interface ReplayFlags {
   readonly state?: readonly string[];

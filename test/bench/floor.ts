@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { ClusterRole, ClusterRoleBinding, Lease, Namespace, objectOf, RoleBinding } from '../../eventing/index.js';
-import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
-import { ACCEPTED, CLUSTER_LEASE, ManagedCluster } from '../../functions/_shared/cluster.js';
+import { ClusterRole, ClusterRoleBinding, Lease, Namespace, objectOf, RoleBinding } from '../../eventing/api/index.js';
+import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
+import { ACCEPTED, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import * as roles from '../../functions/hub-accept/roles.js';
 import { ALL, ALL_ADDONS } from '../functions/addon-enable/support.js';
 import { addon, condition } from '../support/fixtures.js';

@@ -3,7 +3,7 @@ import { Agent, request } from 'node:http';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { MAX_OPEN_EVENTS } from '../../eventing/runtime/host.js';
+import { MAX_OPEN_EVENTS } from '../../eventing/http/host.js';
 import { CLI, eventually, scratchFile, start } from '../support/processes.js';
 import { gate } from '../support/runtime.js';
 import { sendJson, statusOf, stubServer } from '../support/stub-server.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { RoleBinding } from '../../eventing/index.js';
-import { objectPath } from '../../eventing/kube/paths.js';
-import { BadEventError, decodeHttp } from '../../eventing/runtime/decode.js';
+import { RoleBinding } from '../../eventing/api/index.js';
+import { objectPath } from '../../eventing/kube/client/paths.js';
+import { BadEventError, decodeHttp } from '../../eventing/http/decode.js';
 
 const VALID = {
   specversion: '1.0',

@@ -1,5 +1,5 @@
-import { conditionOf } from '../../eventing/index.js';
-import { ACCEPTED, ManagedCluster } from '../../functions/_shared/cluster.js';
+import { conditionOf } from '../../eventing/api/index.js';
+import { ACCEPTED, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import { CLI, eventually, scratchFile, start } from '../support/processes.js';
 
 /** Set by `npm run test:long`. */

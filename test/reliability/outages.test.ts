@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import t from 'tap';
-import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from '../../eventing/index.js';
-import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../functions/_shared/cluster.js';
+import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from '../../eventing/api/index.js';
+import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import hubAccept from '../../functions/hub-accept/index.js';
 import { cluster } from '../support/fixtures.js';
 import { eventually, scratchFile } from '../support/processes.js';

@@ -1,4 +1,4 @@
-import { ConfigMap, objectOf } from '../../eventing/index.js';
+import { ConfigMap, objectOf } from '../../eventing/api/index.js';
 
 export const IMAGE_KEYS = [
   'klusterlet_addon_operator',

@@ -1,5 +1,5 @@
 import { FUNCTIONS } from '../../functions/index.js';
-import { runtimeSettings } from '../../infra/settings.js';
+import { runtimeSettings } from '../../infra/settings/settings.js';
 
 const REQUIRED = { 'toolchain-resources': { side: 'member', namespace: 'toolchain-member' } };
 

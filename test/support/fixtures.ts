@@ -1,8 +1,8 @@
-import { Lease, microTimestamp, Namespace, objectOf, secondsAfter, timestamp } from '../../eventing/index.js';
-import { KlusterletAddonConfig } from '../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../functions/_shared/addon.js';
-import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../functions/_shared/work.js';
+import { Lease, microTimestamp, Namespace, objectOf, secondsAfter, timestamp } from '../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
+import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../functions/_ocm/work.js';
 
 export const NOW = new Date('2030-01-01T12:00:00Z');
 

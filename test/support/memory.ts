@@ -1,6 +1,6 @@
-import { describe } from '../../eventing/index.js';
-import { MemoryHub } from '../../eventing/kube/memory-hub.js';
-import { reconcile } from '../../eventing/runtime/reconcile.js';
+import { describe } from '../../eventing/api/index.js';
+import { MemoryHub } from '../../eventing/kube/memory/memory-hub.js';
+import { reconcile } from '../../eventing/controller/reconcile.js';
 import { NOW } from './fixtures.js';
 
 export const memoryHub = (objects = [], now = NOW) => new MemoryHub(objects, { now: () => now });

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { HTTP } from 'cloudevents';
-import { Namespace, refTo, sameKind } from '../../eventing/index.js';
+import { Namespace, refTo, sameKind } from '../../eventing/api/index.js';
 import * as builtIn from '../../eventing/kube/kinds.js';
-import { LiveClient } from '../../eventing/kube/live-client.js';
-import { tickCloudEvent, toCloudEvent } from '../../eventing/runtime/events.js';
+import { LiveClient } from '../../eventing/kube/client/live-client.js';
+import { tickCloudEvent, toCloudEvent } from '../../eventing/controller/events.js';
 import { LocalApiServer } from '../../infra/local/api-server.js';
 import { findBinaries, HOW_TO_GET_BINARIES } from '../../infra/local/binaries.js';
 import { installCrds, isCustom } from '../../infra/local/crds.js';

@@ -1,10 +1,10 @@
 // For tests of the runtime: a function that is too simple to be at fault, and ways to get between it and its hub.
 import * as z from 'zod';
-import * as fn from '../../eventing/index.js';
+import * as fn from '../../eventing/api/index.js';
 import { ApiError } from '../../eventing/kube/errors.js';
-import { Dispatcher } from '../../eventing/runtime/dispatcher.js';
-import { createLog, LogObserver } from '../../eventing/runtime/log.js';
-import { Metrics } from '../../eventing/runtime/metrics.js';
+import { Dispatcher } from '../../eventing/controller/dispatcher.js';
+import { createLog, LogObserver } from '../../eventing/telemetry/log.js';
+import { Metrics } from '../../eventing/telemetry/metrics.js';
 import { NOW } from './fixtures.js';
 
 const kind = (name, plural) =>

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { LiveClient } from '../../eventing/kube/live-client.js';
+import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { scratchFile } from './processes.js';
 
 /** Listens on loopback until the test ends, and returns the port. */

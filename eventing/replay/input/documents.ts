@@ -1,4 +1,4 @@
-import { asError, UsageError } from '../../errors.js';
+import { asError, UsageError } from '../../support/errors.js';
 import { type JsonExtent, hasMoreKeys, scanJson } from './json-scan.js';
 import { MAX_ALIAS_GROWTH } from './limits.js';
 import { placeOf, type Span } from './locate.js';

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Fields, isRecord } from '../../kube/fields.js';
 import { describe, objectId, refOf, refTo } from '../../kube/objects.js';
-import { BadEventError, type Decoded, decodeHttp, decodeStructured } from '../../runtime/decode.js';
-import { objectEventType } from '../../runtime/events.js';
+import { BadEventError, type Decoded, decodeHttp, decodeStructured } from '../../http/decode.js';
+import { objectEventType } from '../../controller/events.js';
 import type { ObjectReader } from './objects.js';
 import { placeholderAdvice } from './placeholders.js';
 import type { Place } from './source.js';

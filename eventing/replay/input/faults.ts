@@ -5,7 +5,7 @@ import { isDnsLabel, isDnsSubdomain, isLabelKey, isObjectName } from '../../kube
 import { groupOf } from '../../kube/objects.js';
 import { issuesIn } from '../../kube/schema.js';
 import type { Kind, KubeObject } from '../../kube/types.js';
-import { suggest } from '../../spelling.js';
+import { suggest } from '../../support/spelling.js';
 import { placeholderAdvice } from './placeholders.js';
 import type { Path } from './source.js';
 

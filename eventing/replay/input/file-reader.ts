@@ -1,4 +1,4 @@
-import type { EventVerb } from '../../declaration.js';
+import type { EventVerb } from '../../api/declaration.js';
 import { type Fields, isRecord, valueAt } from '../../kube/fields.js';
 import {
   RECORDING_GAP,
@@ -6,7 +6,7 @@ import {
   RECORDING_READY,
   RECORDING_STATE,
   RECORDING_VERSION,
-} from '../recording-format.js';
+} from '../recording/format.js';
 import { readDocuments, TornLineError } from './documents.js';
 import { isEventDisplay, readEventDisplay } from './event-display.js';
 import { decodeEvent, decodeRequest, eventInput } from './events.js';

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { asError, UsageError } from '../../errors.js';
-import { decodeText } from '../../text.js';
+import { asError, UsageError } from '../../support/errors.js';
+import { decodeText } from '../../support/text.js';
 import { MAX_FILE_BYTES, MIB } from './limits.js';
 import { inputError, Source } from './source.js';
 

@@ -1,6 +1,6 @@
 import { groupOf, sameKind } from '../../kube/objects.js';
 import type { Kind, TypeMeta } from '../../kube/types.js';
-import { nearest, slipFor } from '../../spelling.js';
+import { nearest, slipFor } from '../../support/spelling.js';
 
 export interface Recognition {
   /** Absent if functions do not read this kind. */

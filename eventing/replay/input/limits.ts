@@ -1,4 +1,4 @@
-export { MAX_NESTING } from '../../runtime/decode.js';
+export { MAX_NESTING } from '../../http/decode.js';
 
 export const MIB = 2 ** 20;
 

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../support/errors.js';
 import { type Fields, formatPath, isRecord } from '../../kube/fields.js';
 import { Secret } from '../../kube/kinds.js';
 import { describe, sameKind } from '../../kube/objects.js';
 import { metadataSchema, stringMap } from '../../kube/schema.js';
 import type { Kind, KubeObject, TypeMeta } from '../../kube/types.js';
-import { slipFor } from '../../spelling.js';
+import { slipFor } from '../../support/spelling.js';
 import { describeValue, encodingFaults, type Fault, nameFaults, typeFaults } from './faults.js';
 import { kindRecogniser } from './known-kinds.js';
 import { placeholderAdvice } from './placeholders.js';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Fields, isRecord } from '../../kube/fields.js';
-import { slipFor } from '../../spelling.js';
+import { slipFor } from '../../support/spelling.js';
 import type { Path } from './source.js';
 
 /** A field that functions will not see, though it was most likely meant for them. */

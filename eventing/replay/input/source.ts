@@ -1,4 +1,4 @@
-import { UsageError } from '../../errors.js';
+import { UsageError } from '../../support/errors.js';
 import type { Origin } from './types.js';
 
 export type Path = readonly PropertyKey[];

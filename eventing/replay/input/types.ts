@@ -1,6 +1,6 @@
-import type { EventVerb } from '../../declaration.js';
+import type { EventVerb } from '../../api/declaration.js';
 import type { Kind, KubeObject } from '../../kube/types.js';
-import type { Decoded } from '../../runtime/decode.js';
+import type { Decoded } from '../../http/decode.js';
 
 /** Where an input stands, for messages. */
 export interface Origin {

@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, load, type LoadOptions, Type, YAMLException } from 'js-yaml';
-import type { UsageError } from '../../errors.js';
+import type { UsageError } from '../../support/errors.js';
 import { isRecord } from '../../kube/fields.js';
-import { plainScalar } from '../../yaml.js';
+import { plainScalar } from '../../support/yaml.js';
 import { MAX_NESTING } from './limits.js';
 import type { Span } from './locate.js';
 import { UNRENDERED_TEMPLATE } from './placeholders.js';

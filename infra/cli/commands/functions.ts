@@ -7,7 +7,7 @@ export function registerFunctions(program: Command): void {
     .command('functions')
     .description('show what each function watches, writes and can be told')
     .action(async (_options, command: Command) => {
-      const { describeFunctions } = await import('../../catalogue.js');
+      const { describeFunctions } = await import('../catalogue.js');
       const { only, config } = command.optsWithGlobals<GlobalOptions>();
       // Without a file there is nothing to check, and a function that needs settings can still be described.
       const sections = config === undefined ? {} : (await setupFor(command)).sections;

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import { EXIT_FAILED } from '../../exit.js';
-import { parseKey, parseTime, stateOption } from '../../replay/flags.js';
+import { EXIT_FAILED } from '../../process/exit.js';
+import { parseKey, parseTime, stateOption } from '../flags.js';
 import { setupFor } from '../options.js';
 
 export function registerPlan(program: Command): void {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { parseDuration } from '../../replay/flags.js';
+import { parseDuration } from '../flags.js';
 import { parseSeconds, setupFor } from '../options.js';
 
 /** About the longest that a timer can wait. */

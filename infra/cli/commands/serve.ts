@@ -9,7 +9,7 @@ export function registerServe(program: Command): void {
     .option('--host <address>', 'the address to listen on (default: HUBFN_HOST, else 127.0.0.1)')
     .option('--dry-run', 'log each write and make none')
     .action(async (_options, command: Command) => {
-      const { serve } = await import('../../serve.js');
+      const { serve } = await import('../../process/serve.js');
       await serve(await setupFor(command), command.optsWithGlobals());
     });
 }

@@ -1,9 +1,9 @@
 import t from 'tap';
-import { EVENT_VERBS, refTo, sameKind } from '../../../eventing/index.js';
+import { EVENT_VERBS, refTo, sameKind } from '../../../eventing/api/index.js';
 import { tickSourceOf } from '../../../eventing/knative/ticks.js';
 import { triggersOf } from '../../../eventing/knative/triggers.js';
 import { nameInScope } from '../../../eventing/kube/scope.js';
-import { tickCloudEvent, toCloudEvent } from '../../../eventing/runtime/events.js';
+import { tickCloudEvent, toCloudEvent } from '../../../eventing/controller/events.js';
 import { ALL_NAMES, setupOf } from '../../support/catalogue.js';
 import { takes } from '../../support/router.js';
 

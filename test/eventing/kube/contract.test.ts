@@ -8,8 +8,8 @@ import {
   Namespace,
   objectOf,
   Secret,
-} from '../../../eventing/index.js';
-import { MemoryHub } from '../../../eventing/kube/memory-hub.js';
+} from '../../../eventing/api/index.js';
+import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { namespace } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';
 import { NEEDS_HUB, realHub } from '../../support/real.js';

@@ -1,10 +1,10 @@
 import t from 'tap';
-import { ConfigMap, Namespace, refTo, Secret } from '../../../eventing/index.js';
-import { EVERY_KEY } from '../../../eventing/declaration.js';
-import { route } from '../../../eventing/runtime/routing.js';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { ConfigMap, Namespace, refTo, Secret } from '../../../eventing/api/index.js';
+import { EVERY_KEY } from '../../../eventing/api/declaration.js';
+import { route } from '../../../eventing/controller/routing.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';

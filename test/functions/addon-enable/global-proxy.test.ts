@@ -1,7 +1,7 @@
 import t from 'tap';
-import { conditionOf, objectOf, Secret } from '../../../eventing/index.js';
-import { scan } from '../../../eventing/runtime/scan.js';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
+import { conditionOf, objectOf, Secret } from '../../../eventing/api/index.js';
+import { scan } from '../../../eventing/controller/scan.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { inEast, PAUSED, spyOn } from '../../support/addons.js';
 import { addonConfig, cluster, NOW } from '../../support/fixtures.js';

@@ -1,5 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/index.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
+import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
 import { imageManifest, inEast } from '../../support/addons.js';
 import { addonConfig, cluster, namespace } from '../../support/fixtures.js';

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';
 import { addon, addonConfig } from '../../support/fixtures.js';

@@ -1,7 +1,7 @@
 import t from 'tap';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import addonLabel from '../../../functions/addon-label/index.js';
 import { addon, addonConfig, onlineCluster } from '../../support/fixtures.js';
 import { deploy, kindsOf, NEEDS_HUB, realHub } from '../../support/real.js';

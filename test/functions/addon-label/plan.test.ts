@@ -1,7 +1,7 @@
 import t from 'tap';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { AVAILABLE, ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import addonLabel from '../../../functions/addon-label/index.js';
 import { addon, addonConfig, cluster, condition, deleting, work } from '../../support/fixtures.js';
 import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { objectOf, Secret } from '../../../eventing/index.js';
+import { objectOf, Secret } from '../../../eventing/api/index.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { ManagedClusterImageRegistry } from '../../../functions/addon-render/registry.js';
 import { permissionsOf } from '../../../infra/manifests/rbac.js';

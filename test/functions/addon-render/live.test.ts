@@ -1,9 +1,9 @@
 import t from 'tap';
-import { conditionOf, isDeleting, RoleBinding } from '../../../eventing/index.js';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+import { conditionOf, isDeleting, RoleBinding } from '../../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { ManagedClusterImageRegistry } from '../../../functions/addon-render/registry.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';

@@ -1,10 +1,10 @@
 import t from 'tap';
-import { conditionOf, controllerReference, isDeleting, RoleBinding, Secret } from '../../../eventing/index.js';
-import { scan } from '../../../eventing/runtime/scan.js';
-import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+import { conditionOf, controllerReference, isDeleting, RoleBinding, Secret } from '../../../eventing/api/index.js';
+import { scan } from '../../../eventing/controller/scan.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';
 import { addonConfig, condition, namespace, NOW, onlineCluster } from '../../support/fixtures.js';

@@ -1,5 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/index.js';
-import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_shared/work.js';
+import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';
 import { addonConfig, condition, namespace, onlineCluster } from '../../support/fixtures.js';

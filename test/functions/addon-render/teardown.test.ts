@@ -1,9 +1,9 @@
 import t from 'tap';
-import { isDeleting, RoleBinding, secondsAfter } from '../../../eventing/index.js';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { AVAILABLE, ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+import { isDeleting, RoleBinding, secondsAfter } from '../../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { inEast, PAUSED } from '../../support/addons.js';

@@ -1,7 +1,7 @@
 import t from 'tap';
-import { conditionOf, KubeEvent, Lease, microTimestamp } from '../../../eventing/index.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { conditionOf, KubeEvent, Lease, microTimestamp } from '../../../eventing/api/index.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import { addon, ago, namespace, onlineCluster } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';

@@ -1,8 +1,8 @@
 import t from 'tap';
-import { conditionOf, Lease, secondsAfter } from '../../../eventing/index.js';
-import { scan } from '../../../eventing/runtime/scan.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ACCEPTED, AVAILABLE, ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { conditionOf, Lease, secondsAfter } from '../../../eventing/api/index.js';
+import { scan } from '../../../eventing/controller/scan.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ACCEPTED, AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import {
   addon,

@@ -1,6 +1,6 @@
 import { Pkcs10CertificateRequestGenerator } from '@peculiar/x509';
-import { objectOf } from '../../../eventing/index.js';
-import { agentGroup, CLUSTER_NAME_LABEL } from '../../../functions/_shared/cluster.js';
+import { objectOf } from '../../../eventing/api/index.js';
+import { agentGroup, CLUSTER_NAME_LABEL } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER } from '../../../functions/csr-approve/csr.js';
 
 export const GROUP = agentGroup('east');

@@ -1,10 +1,10 @@
 import t from 'tap';
-import { conditionOf } from '../../../eventing/index.js';
-import { Credentials } from '../../../eventing/kube/credentials.js';
-import { loadKubeConfig } from '../../../eventing/kube/kubeconfig.js';
-import { LiveClient } from '../../../eventing/kube/live-client.js';
-import { Transport } from '../../../eventing/kube/transport.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { conditionOf } from '../../../eventing/api/index.js';
+import { Credentials } from '../../../eventing/kube/client/credentials.js';
+import { loadKubeConfig } from '../../../eventing/kube/client/kubeconfig.js';
+import { LiveClient } from '../../../eventing/kube/client/live-client.js';
+import { Transport } from '../../../eventing/kube/client/transport.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER } from '../../../functions/csr-approve/csr.js';
 import csrApprove from '../../../functions/csr-approve/index.js';
 import { cluster } from '../../support/fixtures.js';

@@ -1,8 +1,8 @@
 import * as x509 from '@peculiar/x509';
 import t from 'tap';
-import { conditionOf, refOf } from '../../../eventing/index.js';
-import { route } from '../../../eventing/runtime/routing.js';
-import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED } from '../../../functions/_shared/cluster.js';
+import { conditionOf, refOf } from '../../../eventing/api/index.js';
+import { route } from '../../../eventing/controller/routing.js';
+import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest } from '../../../functions/csr-approve/csr.js';
 import csrApprove from '../../../functions/csr-approve/index.js';
 import { cluster, condition, deleting } from '../../support/fixtures.js';

@@ -1,5 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/index.js';
-import { Klusterlet } from '../../../functions/_shared/klusterlet.js';
+import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import { SECRET_NAME } from '../../../functions/hosted-kubeconfig/repair.js';
 import { condition } from '../../support/fixtures.js';

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { Secret } from '../../../eventing/index.js';
-import { Klusterlet } from '../../../functions/_shared/klusterlet.js';
+import { Secret } from '../../../eventing/api/index.js';
+import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import hostedKubeconfig from '../../../functions/hosted-kubeconfig/index.js';
 import { SECRET_NAME, WAKE_ANNOTATION } from '../../../functions/hosted-kubeconfig/repair.js';

@@ -1,8 +1,8 @@
 import t from 'tap';
-import { refOf, secondsAfter, timestamp } from '../../../eventing/index.js';
-import { route } from '../../../eventing/runtime/routing.js';
-import { Runner } from '../../../eventing/runtime/runner.js';
-import { Klusterlet } from '../../../functions/_shared/klusterlet.js';
+import { refOf, secondsAfter, timestamp } from '../../../eventing/api/index.js';
+import { route } from '../../../eventing/controller/routing.js';
+import { Runner } from '../../../eventing/controller/controller.js';
+import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster, MANAGED_CLUSTER_NAME } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import hostedKubeconfig from '../../../functions/hosted-kubeconfig/index.js';
 import { WAKE_ANNOTATION } from '../../../functions/hosted-kubeconfig/repair.js';

@@ -6,10 +6,10 @@ import {
   KubeEvent,
   Namespace,
   RoleBinding,
-} from '../../../eventing/index.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ACCEPTED, ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+} from '../../../eventing/api/index.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { addon, cluster, work } from '../../support/fixtures.js';
 import { deploy, kindsOf, NEEDS_HUB, realHub } from '../../support/real.js';

@@ -9,12 +9,12 @@ import {
   Namespace,
   objectOf,
   RoleBinding,
-} from '../../../eventing/index.js';
+} from '../../../eventing/api/index.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
-import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ACCEPTED, ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { addon, addonConfig, cluster, condition, deleting, namespace, work } from '../../support/fixtures.js';
 import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';

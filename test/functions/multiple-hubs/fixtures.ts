@@ -1,5 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/index.js';
-import { Klusterlet } from '../../../functions/_shared/klusterlet.js';
+import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
 
 export const AGENT_NAMESPACE = 'open-cluster-management-agent';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { Secret, ServiceAccount } from '../../../eventing/index.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { Klusterlet } from '../../../functions/_shared/klusterlet.js';
+import { Secret, ServiceAccount } from '../../../eventing/api/index.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { CertificateSigningRequest } from '../../../functions/csr-approve/csr.js';
 import multipleHubs from '../../../functions/multiple-hubs/index.js';
 import { Deployment } from '../../../functions/multiple-hubs/wiring.js';

@@ -6,7 +6,7 @@ import {
   Role,
   RoleBinding,
   ServiceAccount,
-} from '../../../eventing/index.js';
+} from '../../../eventing/api/index.js';
 import toolchain from '../../../functions/toolchain-resources/index.js';
 import { namespace } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';

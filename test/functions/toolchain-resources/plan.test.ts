@@ -9,10 +9,10 @@ import {
   Role,
   RoleBinding,
   ServiceAccount,
-} from '../../../eventing/index.js';
+} from '../../../eventing/api/index.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
-import { route } from '../../../eventing/runtime/routing.js';
-import { Runner } from '../../../eventing/runtime/runner.js';
+import { route } from '../../../eventing/controller/routing.js';
+import { Runner } from '../../../eventing/controller/controller.js';
 import toolchain from '../../../functions/toolchain-resources/index.js';
 import { namespace, NOW } from '../../support/fixtures.js';
 import { converge, memoryHub, run, written } from '../../support/memory.js';

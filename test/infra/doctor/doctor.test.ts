@@ -1,7 +1,7 @@
 import t from 'tap';
-import { ClusterRole, ClusterRoleBinding, objectOf, sameKind } from '../../../eventing/index.js';
+import { ClusterRole, ClusterRoleBinding, objectOf, sameKind } from '../../../eventing/api/index.js';
 import { ApiServerSource, KNATIVE_KINDS, Service, Trigger } from '../../../eventing/knative/kinds.js';
-import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { CONTROLLERS } from '../../../infra/doctor/controllers.js';
 import { Deployment } from '../../../infra/doctor/rivals.js';
 import { CustomResourceDefinition, installCrds } from '../../../infra/local/crds.js';

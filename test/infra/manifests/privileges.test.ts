@@ -1,6 +1,6 @@
 import t from 'tap';
-import { describe, groupOf, sameKind, Secret } from '../../../eventing/index.js';
-import { LiveClient } from '../../../eventing/kube/live-client.js';
+import { describe, groupOf, sameKind, Secret } from '../../../eventing/api/index.js';
+import { LiveClient } from '../../../eventing/kube/client/live-client.js';
 import { objectsIn, renderManifests } from '../../../infra/manifests/render.js';
 import { ALL_NAMES, DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
 import { applyAll, named, ofKind, rbacInEffect } from '../../support/deployed.js';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
-import { ConfigMap, defineFunction, describe, may, on, Secret } from '../../../eventing/index.js';
+import { ConfigMap, defineFunction, describe, may, on, Secret } from '../../../eventing/api/index.js';
 import { FUNCTIONS } from '../../../functions/index.js';
 import { adviceOn } from '../../../infra/manifests/advice.js';
 import { BASES, committedBases, ROOT } from '../../../infra/manifests/bases.js';

@@ -1,9 +1,9 @@
 // What people do to a hub. A step does nothing where it does not apply, so any order of steps is a history.
-import * as k from '../../../eventing/index.js';
-import { ADDON_SWITCHES, KlusterletAddonConfig, PAUSE_ANNOTATION } from '../../../functions/_shared/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../functions/_shared/work.js';
+import * as k from '../../../eventing/api/index.js';
+import { ADDON_SWITCHES, KlusterletAddonConfig, PAUSE_ANNOTATION } from '../../../functions/_ocm/addon-config.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import { SECRET_NAME } from '../../../functions/hosted-kubeconfig/repair.js';
 import { addonConfig, cluster, condition, namespace, work } from '../../support/fixtures.js';
 import { CLUSTERS, THEIRS, viewOf } from './view.js';

@@ -1,7 +1,7 @@
-import { describe, hasFinalizer, isDeleting } from '../../../eventing/index.js';
-import { verdictOf } from '../../../eventing/runtime/reconcile.js';
-import { ADDON_CLEANUP_FINALIZER } from '../../../functions/_shared/addon-config.js';
-import { agentGroup } from '../../../functions/_shared/cluster.js';
+import { describe, hasFinalizer, isDeleting } from '../../../eventing/api/index.js';
+import { verdictOf } from '../../../eventing/controller/reconcile.js';
+import { ADDON_CLEANUP_FINALIZER } from '../../../functions/_ocm/addon-config.js';
+import { agentGroup } from '../../../functions/_ocm/cluster.js';
 import { RESOURCE_FINALIZER } from '../../../functions/hub-accept/detach.js';
 import { CLUSTERS, THEIRS, viewOf } from './view.js';
 

@@ -1,8 +1,8 @@
 // The programs around the functions: each cluster's agents, the garbage collector and the HyperShift add-on.
-import * as k from '../../../eventing/index.js';
-import { ManagedClusterAddOn } from '../../../functions/_shared/addon.js';
-import { AVAILABLE, JOINED, ManagedCluster } from '../../../functions/_shared/cluster.js';
-import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_shared/work.js';
+import * as k from '../../../eventing/api/index.js';
+import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { AVAILABLE, JOINED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_ocm/work.js';
 import { HostedCluster } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import { WAKE_ANNOTATION } from '../../../functions/hosted-kubeconfig/repair.js';
 import { secret } from '../../functions/hosted-kubeconfig/fixtures.js';

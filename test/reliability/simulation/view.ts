@@ -1,6 +1,6 @@
-import { ClusterRole, ClusterRoleBinding, isDeleting, Lease, refTo, RoleBinding } from '../../../eventing/index.js';
-import { KlusterletAddonConfig } from '../../../functions/_shared/addon-config.js';
-import { CLUSTER_LEASE, ManagedCluster } from '../../../functions/_shared/cluster.js';
+import { ClusterRole, ClusterRoleBinding, isDeleting, Lease, refTo, RoleBinding } from '../../../eventing/api/index.js';
+import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 
 export const CLUSTERS = ['east', 'west'];
 

@@ -1,10 +1,10 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { describe, refOf, sameKind, secondsAfter } from '../../../eventing/index.js';
+import { describe, refOf, sameKind, secondsAfter } from '../../../eventing/api/index.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
-import { MemoryHub } from '../../../eventing/kube/memory-hub.js';
+import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { inScope } from '../../../eventing/kube/scope.js';
-import { deservesRetry, Dispatcher } from '../../../eventing/runtime/dispatcher.js';
-import { LabelHistory } from '../../../eventing/runtime/label-history.js';
+import { deservesRetry, Dispatcher } from '../../../eventing/controller/dispatcher.js';
+import { LabelHistory } from '../../../eventing/source/label-history.js';
 import { hosted, secret } from '../../functions/hosted-kubeconfig/fixtures.js';
 import { namespace, NOW } from '../../support/fixtures.js';
 import { intercepted, TICK } from '../../support/runtime.js';

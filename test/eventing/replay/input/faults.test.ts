@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { readInputs } from '../../../../eventing/replay/input/index.js';
 import { MAX_FILE_BYTES, MAX_NESTING } from '../../../../eventing/replay/input/limits.js';
-import { toYaml } from '../../../../eventing/yaml.js';
+import { toYaml } from '../../../../eventing/support/yaml.js';
 import { scratchFile } from '../../../support/processes.js';
 import { CLUSTER, clusterNamed, displayed, eventAbout, jsonLines, kinds, lines, read } from './support.js';
 

@@ -3,7 +3,7 @@ import { symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import t from 'tap';
 import { readInputs } from '../../../../eventing/replay/input/index.js';
-import { toYaml } from '../../../../eventing/yaml.js';
+import { toYaml } from '../../../../eventing/support/yaml.js';
 import { ROOT } from '../../../support/processes.js';
 import { CLUSTER, clusterNamed, displayed, eventAbout, jsonLines, kinds, lines, read } from './support.js';
 

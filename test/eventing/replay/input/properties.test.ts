@@ -5,7 +5,7 @@ import { parse, stringify } from 'yaml';
 import { readDocuments } from '../../../../eventing/replay/input/documents.js';
 import { Source } from '../../../../eventing/replay/input/source.js';
 import { Warnings } from '../../../../eventing/replay/input/warnings.js';
-import { toYaml } from '../../../../eventing/yaml.js';
+import { toYaml } from '../../../../eventing/support/yaml.js';
 import { clusterNamed, displayed, eventAbout, jsonLines, lines, read } from './support.js';
 
 const check = (t, property, numRuns) => t.resolves(async () => fc.assert(property, { seed: 5, numRuns }));

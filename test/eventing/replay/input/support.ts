@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
-import { ConfigMap, Lease, Namespace, Role, Secret } from '../../../../eventing/index.js';
+import { ConfigMap, Lease, Namespace, Role, Secret } from '../../../../eventing/api/index.js';
 import { readInputs } from '../../../../eventing/replay/input/index.js';
-import { KlusterletAddonConfig } from '../../../../functions/_shared/addon-config.js';
-import { ManagedCluster } from '../../../../functions/_shared/cluster.js';
-import { ManifestWork } from '../../../../functions/_shared/work.js';
+import { KlusterletAddonConfig } from '../../../../functions/_ocm/addon-config.js';
+import { ManagedCluster } from '../../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../../functions/_ocm/work.js';
 import { scratchFile } from '../../../support/processes.js';
 
 export const kinds = [ManagedCluster, KlusterletAddonConfig, ManifestWork, ConfigMap, Lease, Namespace, Role, Secret];

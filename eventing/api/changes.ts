@@ -1,0 +1,117 @@
+import { differingFields, extended, type Fields, type ListComparisons } from '../kube/fields.js';
+import { isDeleting } from '../kube/objects.js';
+import { timestamp } from '../kube/time.js';
+import type { Condition, KubeObject, ObjectMeta, OwnerReference, Subresource } from '../kube/types.js';
+import type { Change } from './plan.js';
+
+// Each builder returns undefined when the object is already as wanted, so a plan can state its wishes unconditionally.
+
+export interface PatchOptions {
+  readonly subresource?: Subresource;
+  readonly lists?: ListComparisons;
+}
+
+export function create(object: KubeObject, reason: string): Change {
+  return { type: 'create', object, reason };
+}
+
+/** Makes `live` hold the `wanted` fields. Others are left as they are; `null` removes one. */
+export function patch(live: KubeObject, wanted: Fields, reason: string, options?: PatchOptions): Change | undefined {
+  const fields = differingFields(live, wanted, options?.lists);
+  return fields && { type: 'patch', object: live, patch: fields, subresource: options?.subresource, reason };
+}
+
+export function remove(live: KubeObject | undefined, reason: string): Change | undefined {
+  return live && !isDeleting(live) ? { type: 'delete', object: live, reason } : undefined;
+}
+
+/** Creates `wanted`, or patches `live` to hold it. An object on its way out is left to go, and made again later. */
+export function ensure(
+  live: KubeObject | undefined,
+  wanted: KubeObject,
+  reason: string,
+  lists?: ListComparisons,
+): Change | undefined {
+  if (!live) return create(wanted, reason);
+  if (isDeleting(live)) return undefined;
+  const { apiVersion, kind, metadata, ...body } = wanted;
+  const repair = patch(live, extended(body, { metadata: besideOthers(metadata, live.metadata) }), reason, { lists });
+  return repair && { ...repair, ofChild: true };
+}
+
+// A merge patch replaces a list whole, so other parties' finalizers and owners must be sent back.
+function besideOthers(wanted: ObjectMeta, live: ObjectMeta): ObjectMeta {
+  if (!wanted.finalizers && !wanted.ownerReferences) return wanted;
+  return extended(wanted, {
+    finalizers: wanted.finalizers && [...new Set([...(live.finalizers ?? []), ...wanted.finalizers])],
+    ownerReferences: wanted.ownerReferences && withOwners(live.ownerReferences ?? [], wanted.ownerReferences),
+  });
+}
+
+function withOwners(live: OwnerReference[], wanted: OwnerReference[]): OwnerReference[] {
+  const sameOwner = (a: OwnerReference, b: OwnerReference) =>
+    (a.kind === b.kind && a.name === b.name) || (a.controller === true && b.controller === true);
+  return [
+    ...live.map((owner) => wanted.find((ours) => sameOwner(ours, owner)) ?? owner),
+    ...wanted.filter((ours) => !live.some((owner) => sameOwner(ours, owner))),
+  ];
+}
+
+export function setLabels(live: KubeObject, labels: Record<string, string | null>, reason: string): Change | undefined {
+  return patch(live, { metadata: { labels } }, reason);
+}
+
+export function setAnnotations(
+  live: KubeObject,
+  annotations: Record<string, string | null>,
+  reason: string,
+): Change | undefined {
+  return patch(live, { metadata: { annotations } }, reason);
+}
+
+export function addFinalizers(live: KubeObject, finalizers: readonly string[], reason: string): Change | undefined {
+  const present = live.metadata.finalizers ?? [];
+  const missing = finalizers.filter((finalizer) => !present.includes(finalizer));
+  // The API server refuses new finalizers once deletion has begun.
+  if (missing.length === 0 || isDeleting(live)) return undefined;
+  return patch(live, { metadata: { finalizers: [...present, ...missing] } }, reason);
+}
+
+export function removeFinalizers(
+  live: KubeObject | undefined,
+  finalizers: readonly string[],
+  reason: string,
+): Change | undefined {
+  const present = live?.metadata.finalizers ?? [];
+  const kept = present.filter((finalizer) => !finalizers.includes(finalizer));
+  if (!live || kept.length === present.length) return undefined;
+  return patch(live, { metadata: { finalizers: kept.length > 0 ? kept : null } }, reason);
+}
+
+export type WantedCondition = Omit<Condition, 'lastTransitionTime'>;
+
+/** `present` with each wanted condition put in its place. A transition time moves only when the status does. */
+export function withConditions(
+  present: readonly Condition[] | null | undefined,
+  wanted: readonly WantedCondition[],
+  now: Date,
+): Condition[] {
+  const conditions = new Map(present?.map((condition) => [condition.type, condition]));
+  for (const condition of wanted) {
+    const old = conditions.get(condition.type);
+    const since = old?.status === condition.status ? old.lastTransitionTime : undefined;
+    conditions.set(condition.type, { ...old, ...condition, lastTransitionTime: since ?? timestamp(now) });
+  }
+  return [...conditions.values()];
+}
+
+export function setConditions(
+  live: KubeObject & { status?: { conditions?: Condition[] | null } },
+  wanted: readonly WantedCondition[],
+  now: Date,
+  reason: string,
+): Change | undefined {
+  if (wanted.length === 0) return undefined;
+  const conditions = withConditions(live.status?.conditions, wanted, now);
+  return patch(live, { status: { conditions } }, reason, { subresource: 'status' });
+}

@@ -1,0 +1,127 @@
+import { hash } from 'node:crypto';
+import { patchedPaths, valueAt } from '../kube/fields.js';
+import { describe } from '../kube/objects.js';
+import { timestamp } from '../kube/time.js';
+import { type Change, type Remark, warn } from '../api/plan.js';
+import { targetOf, type Write } from './apply.js';
+
+/** Setting a field to the same value this many times, each within QUIET_MS of the last, is a fight. */
+const ROUNDS = 10;
+const QUIET_MS = 60_000;
+const FIRST_HOLD_MS = 60_000;
+const LONGEST_HOLD_MS = 30 * 60_000;
+/** How long a fight is remembered once its hold has ended. */
+const GRUDGE_MS = 60 * 60_000;
+
+/** Our repeated writes of one value to one field. */
+interface Bout {
+  readonly value: string;
+  readonly rounds: number;
+  /** When the write was last made, plus its hold. */
+  readonly until: number;
+}
+
+/** Notices when someone keeps undoing one function's write, and holds that write back for longer and longer. */
+export class Fights {
+  readonly #manager: string;
+  /** By object and field. */
+  readonly #bouts = new Map<string, Bout>();
+  #prunedAt = 0;
+
+  constructor(fieldManager: string) {
+    this.#manager = fieldManager;
+  }
+
+  holds(change: Change, now: Date): boolean {
+    const fight = change.urgent ? undefined : this.#fightOver(change);
+    return fight !== undefined && now.getTime() < fight.until;
+  }
+
+  /** Takes in one run's writes, and returns a warning for each fight among them. */
+  learn(writes: readonly Write[], now: Date): Remark[] {
+    this.#prune(now.getTime());
+    const warnings = new Map<string, Remark>();
+    for (const { change, outcome } of writes) {
+      const fight =
+        outcome === 'made' ? this.#count(change, now.getTime()) : outcome === 'held' && this.#fightOver(change);
+      if (fight) warnings.set(targetOf(change), this.#report(change, fight));
+    }
+    return [...warnings.values()];
+  }
+
+  #count(change: Change, now: number): Bout | undefined {
+    let fight: Bout | undefined;
+    for (const [field, value] of wishesOf(change)) {
+      const bout = nextRound(value(), this.#bouts.get(field), now);
+      this.#bouts.set(field, bout);
+      if (isFight(bout)) fight = bout;
+    }
+    return fight;
+  }
+
+  #fightOver(change: Change): Bout | undefined {
+    for (const [field, value] of wishesOf(change)) {
+      const bout = this.#bouts.get(field);
+      if (bout && isFight(bout) && bout.value === value()) return bout;
+    }
+    return undefined;
+  }
+
+  #report(change: Change, bout: Bout): Remark {
+    const response = change.urgent
+      ? 'This write is too important to hold back'
+      : `Holding it back until ${timestamp(new Date(bout.until))}`;
+    return warn(
+      `${describe(change.object)}: ${rivalOf(change, this.#manager)} keeps undoing a ${change.type} ` +
+        `(${change.reason}). ${response}. Stop one of the two, or run this function with --dry-run.`,
+    );
+  }
+
+  #prune(now: number): void {
+    if (now - this.#prunedAt < QUIET_MS / 4) return;
+    this.#prunedAt = now;
+    for (const [field, bout] of this.#bouts) if (isOver(bout, now)) this.#bouts.delete(field);
+  }
+}
+
+function isFight(bout: Bout): boolean {
+  return bout.rounds >= ROUNDS;
+}
+
+function isOver(bout: Bout, now: number): boolean {
+  return now - bout.until > (isFight(bout) ? GRUDGE_MS : QUIET_MS);
+}
+
+// Another value starts the count again: our wish changed, and nobody undid it.
+function nextRound(value: string, last: Bout | undefined, now: number): Bout {
+  const rounds = last?.value === value && !isOver(last, now) ? last.rounds + 1 : 1;
+  const hold = rounds < ROUNDS ? 0 : Math.min(FIRST_HOLD_MS * 2 ** (rounds - ROUNDS), LONGEST_HOLD_MS);
+  return { value, rounds, until: now + hold };
+}
+
+/** Each field that a change sets, and a digest of its value. Whether the object exists counts as one field. */
+function wishesOf(change: Change): [field: string, value: () => string][] {
+  const target = targetOf(change);
+  if (change.type !== 'patch') return [[target, () => change.type]];
+  // With the uid, since the first write to a new object of an old name undoes nothing.
+  const digest = (value: unknown) => {
+    const timeless = JSON.stringify([change.object.metadata.uid, value]).replace(/"lastTransitionTime":"[^"]*"/g, '');
+    return hash('sha256', timeless, 'base64');
+  };
+  return patchedPaths(change.patch).map((path) => [
+    `${target} ${path.join(' ')}`,
+    () => digest(valueAt(change.patch, path)),
+  ]);
+}
+
+/** Whoever owns a field that we patch. One that only removes fields owns none, so then the last writer is a guess. */
+function rivalOf(change: Change, ours: string): string {
+  const paths = change.type === 'patch' ? patchedPaths(change.patch).map((path) => path.map((p) => `f:${p}`)) : [];
+  const others = (change.object.metadata.managedFields ?? [])
+    .filter(({ manager }) => manager && manager !== ours)
+    .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
+  const owner = others.find(({ fieldsV1 }) => paths.some((path) => valueAt(fieldsV1, path)))?.manager;
+  if (owner) return `field manager "${owner}"`;
+  const latest = others[0]?.manager;
+  return latest ? `another controller (perhaps field manager "${latest}", which wrote last)` : 'another controller';
+}

@@ -1,0 +1,111 @@
+import { asError } from '../support/errors.js';
+import type { Context, HubFunction } from '../api/function.js';
+import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
+import { describe } from '../kube/objects.js';
+import type { Kube, KubeObject } from '../kube/types.js';
+import { type Change, type Remark, type Stages, toStages } from '../api/plan.js';
+import { applyStages, targetOf, verbOf, type Write } from './apply.js';
+import type { Fights } from './fights.js';
+import { guardedReader } from './access-check.js';
+import { Rereader } from './rereader.js';
+
+export interface Surroundings {
+  readonly kube: Kube;
+  readonly now: () => Date;
+  /** Whether a plan may open connections of its own. */
+  readonly online?: boolean;
+  /** Plans once and writes nothing. */
+  readonly dryRun?: boolean;
+  readonly survey?: unknown;
+  readonly fights?: Fights;
+}
+
+/** What happened to one key. */
+export interface Run {
+  readonly key: string;
+  readonly writes: readonly Write[];
+  /** From the last plan. */
+  readonly remarks: readonly Remark[];
+  readonly errors: readonly Error[];
+  /** The objects that it fetched by name or wrote. */
+  readonly seen?: readonly KubeObject[];
+}
+
+/** `idle`: a kind that the function needs is not installed. `retry`: a passing fault. `failed`: no retry will help. */
+export type Verdict = 'done' | 'idle' | 'retry' | 'failed';
+
+export function verdictOf(errors: readonly Error[]): Verdict {
+  if (errors.length === 0) return 'done';
+  if (errors.some(isTransient)) return 'retry';
+  return errors.every((error) => error instanceof KindMissingError) ? 'idle' : 'failed';
+}
+
+const MAX_PASSES = 12;
+
+export async function planKey(fn: HubFunction, key: string, context: Omit<Context, 'settings'>): Promise<Stages> {
+  return toStages(await fn.plan(key, { ...context, kube: guardedReader(fn, context.kube) }));
+}
+
+/** Plans and writes, again and again, until the plan has nothing more to try. It never throws. */
+export async function reconcile(fn: HubFunction, key: string, surroundings: Surroundings): Promise<Run> {
+  const { kube, now, online = false, dryRun, survey, fights } = surroundings;
+  const writes: Write[] = [];
+  const errors: Error[] = [];
+  const reader = new Rereader(kube);
+  let plan: Stages | undefined;
+
+  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
+  const hasBeen = (outcome: Write['outcome'], change: Change) =>
+    writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
+  const admit = (change: Change, urgent: boolean): boolean => {
+    if (hasBeen('failed', change)) return false;
+    if (urgent || !fights?.holds(change, now())) return true;
+    if (!hasBeen('held', change)) writes.push({ change, outcome: 'held' });
+    return false;
+  };
+
+  try {
+    for (let pass = 1; ; pass++) {
+      plan = await planAnew();
+      if (reader.stopInferring() && plan.stages.length > 0) plan = await planAnew();
+      if (dryRun)
+        return { key, writes: plan.stages.flat().map(planned), remarks: plan.remarks, errors, seen: reader.seen };
+
+      // An urgent change may stand behind any other, so a plan that has one is not held back at all.
+      const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
+      const tried = await applyStages(fn, kube, plan.stages, (change) => admit(change, urgent));
+      writes.push(...inOrderOf(plan, tried.flat()));
+      errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
+      if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;
+      if (pass === MAX_PASSES) throw unsettled(tried.flat(), writes);
+      reader.after(tried);
+    }
+  } catch (error) {
+    errors.push(asError(error));
+  }
+  const remarks = [...(plan?.remarks ?? []), ...(fights?.learn(writes, now()) ?? [])];
+  return { key, writes, remarks, errors, seen: reader.seen };
+}
+
+/** A report reads best in the plan's order, whichever writes went first. */
+function inOrderOf({ stages }: Stages, writes: readonly Write[]): Write[] {
+  const byChange = new Map(writes.map((write) => [write.change, write]));
+  return stages.flat().flatMap((change) => byChange.get(change) ?? []);
+}
+
+function isSameWrite(a: Change, b: Change): boolean {
+  return targetOf(a) === targetOf(b) && verbOf(a) === verbOf(b);
+}
+
+function planned(change: Change): Write {
+  return { change, outcome: 'planned', before: change.type === 'create' ? undefined : change.object };
+}
+
+function unsettled(lastWrites: readonly Write[], allWrites: readonly Write[]): Error {
+  const objects = [...new Set(lastWrites.map(({ change }) => describe(change.object)))].join(', ');
+  const message = `${objects} still needed writing after ${MAX_PASSES} passes`;
+  // Passes that conflicts used up say nothing against the writes themselves.
+  return allWrites.some(({ outcome }) => outcome === 'stale')
+    ? new ApiError(409, 'Conflict', `${message}: someone else keeps changing it`)
+    : new Error(`${message}: something undoes the write. Look for a webhook or another controller.`);
+}

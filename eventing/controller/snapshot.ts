@@ -1,0 +1,67 @@
+import type { Access } from '../api/declaration.js';
+import { asError } from '../support/errors.js';
+import type { HubFunction } from '../api/function.js';
+import { KindMissingError } from '../kube/errors.js';
+import { ObjectIndex } from '../kube/object-index.js';
+import { objectId, withoutManagedFields } from '../kube/objects.js';
+import { nameInScope } from '../kube/scope.js';
+import type { GetOptions, Kind, KubeObject, ListOptions, ObjectName, Reader } from '../kube/types.js';
+import { listAccess } from './access-check.js';
+
+/** One sweep's view of the hub. A kind is listed when it is first read, and what may not be listed is fetched: each once. */
+export class Snapshot implements Reader {
+  readonly #fn: HubFunction;
+  readonly #kube: Reader;
+  readonly #indexes = new Map<Access, Promise<ObjectIndex>>();
+  readonly #fetched = new Map<string, Promise<KubeObject | undefined>>();
+  #failure?: Error;
+
+  constructor(fn: HubFunction, kube: Reader) {
+    this.#fn = fn;
+    this.#kube = kube;
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
+    const access = listAccess(this.#fn, kind, name.namespace);
+    if (!access || !nameInScope(access.scope, name)) return this.#fetch(kind, name, options);
+    const object = (await this.#indexFor(access)).get(name) as T | undefined;
+    // A list by label cannot tell an absent object from one that lacks the label.
+    return object ?? (access.scope.labels && this.#fetch(kind, name, options));
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    const access = listAccess(this.#fn, kind, options.namespace);
+    return access ? ((await this.#indexFor(access)).select(options) as T[]) : [];
+  }
+
+  /** A plan sees a failed list as its own key's error. This lets the sweep see it too. */
+  throwIfIncomplete(): void {
+    if (this.#failure) throw this.#failure;
+  }
+
+  #fetch<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
+    const id = objectId(kind, name);
+    let object = this.#fetched.get(id);
+    if (!object) this.#fetched.set(id, (object = this.#kube.get(kind, name, options)));
+    return object as Promise<T | undefined>;
+  }
+
+  #indexFor(access: Access): Promise<ObjectIndex> {
+    let index = this.#indexes.get(access);
+    if (!index) this.#indexes.set(access, (index = this.#load(access)));
+    return index;
+  }
+
+  async #load({ kind, scope, metadataOnly, optional }: Access): Promise<ObjectIndex> {
+    const trim = (object: KubeObject) => {
+      if (!nameInScope(scope, object.metadata)) return undefined;
+      return kind.needsManagedFields ? object : withoutManagedFields(object);
+    };
+    try {
+      return new ObjectIndex(await this.#kube.list(kind, { ...scope, metadataOnly, trim }));
+    } catch (error) {
+      if (!(optional && error instanceof KindMissingError)) this.#failure ??= asError(error);
+      throw error;
+    }
+  }
+}

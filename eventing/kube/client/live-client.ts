@@ -1,0 +1,194 @@
+import { Coalescer } from '../../support/coalescer.js';
+import { Credentials } from './credentials.js';
+import { ApiError, isExpired, KindMissingError } from '../errors.js';
+import type { Fields } from '../fields.js';
+import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
+import { collectionPath, namespaceFor, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
+import type { Scope } from '../scope.js';
+import { type ApiRequest, Refusal, Transport, type TransportOptions } from './transport.js';
+import type {
+  GetOptions,
+  Kind,
+  Kube,
+  KubeObject,
+  ListOptions,
+  ObjectName,
+  Subresource,
+  WriteOptions,
+} from '../types.js';
+
+export interface WatchEvent {
+  readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  readonly object: KubeObject;
+}
+
+export interface WatchOptions extends GetOptions {
+  readonly scope: Scope;
+  /** Where to start. Without it, every existing object arrives as ADDED first. */
+  readonly resourceVersion?: string;
+  readonly signal: AbortSignal;
+}
+
+interface Page {
+  readonly items: KubeObject[] | null;
+  readonly metadata: { readonly continue?: string; readonly resourceVersion: string };
+}
+
+const PAGE_SIZE = 500;
+const LIST_ATTEMPTS = 3;
+const WATCH_SECONDS = 300;
+// A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
+const WATCH_SILENCE_MS = (WATCH_SECONDS + 15) * 1000;
+
+/**
+ * A real API server. It takes only the address and credentials from client-node and sends plain JSON itself,
+ * because client-node's typed serializer drops fields that it does not know.
+ */
+export class LiveClient implements Kube {
+  readonly #transport: Transport;
+  readonly #reads = new Coalescer<unknown>();
+
+  constructor(
+    readonly server: string,
+    transport: Transport,
+  ) {
+    this.#transport = transport;
+  }
+
+  /** Reads the kubeconfig, and sends nothing yet. */
+  static async connect(options: ClusterChoice & TransportOptions = {}): Promise<LiveClient> {
+    const config = await loadKubeConfig(options);
+    const credentials = new Credentials(() => loadKubeConfig(options), config);
+    return new LiveClient(config.getCurrentCluster()?.server ?? '', new Transport(credentials, options));
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options: GetOptions = {}): Promise<T | undefined> {
+    const accept = accepting('PartialObjectMetadata', options);
+    try {
+      return typed(kind, await this.#read(kind, objectPath(kind, name), accept)) as T;
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return (await this.#listPages(kind, options)) as T[];
+      } catch (error) {
+        // An expired continue token spoils the pages so far.
+        if (!isExpired(error) || attempt === LIST_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  async create(kind: Kind, object: KubeObject, { manager }: WriteOptions = {}): Promise<KubeObject> {
+    const path = withQuery(collectionPath(kind, namespaceFor(kind, object.metadata)), writeQuery(manager));
+    return (await this.#send(kind, { method: 'POST', path, body: object })) as KubeObject;
+  }
+
+  async patch(
+    kind: Kind,
+    name: ObjectName,
+    patch: Fields,
+    { manager, subresource }: WriteOptions & { subresource?: Subresource } = {},
+  ): Promise<KubeObject> {
+    const path = withQuery(objectPath(kind, name) + (subresource ? `/${subresource}` : ''), writeQuery(manager));
+    return (await this.#send(kind, { method: 'PATCH', path, body: patch })) as KubeObject;
+  }
+
+  async delete(kind: Kind, name: ObjectName, preconditions: { uid?: string } = {}): Promise<void> {
+    const body = { preconditions, propagationPolicy: 'Background' };
+    await this.#send(kind, { method: 'DELETE', path: objectPath(kind, name), body });
+  }
+
+  /** The present moment, as a place for `watch` to start from. */
+  async latestVersion(kind: Kind, scope: Scope): Promise<string> {
+    const page = await this.#page(kind, { ...scope, metadataOnly: true }, { limit: 1 });
+    return page.metadata.resourceVersion;
+  }
+
+  /** One watch request. It ends after some minutes, and throws a 410 if `resourceVersion` is too old. */
+  async *watch(kind: Kind, options: WatchOptions): AsyncGenerator<WatchEvent> {
+    const { scope, resourceVersion, signal } = options;
+    const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS, resourceVersion };
+    const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...selectorQuery(scope) });
+    const request: ApiRequest = { method: 'GET', path, accept: accepting('PartialObjectMetadata', options) };
+    try {
+      for await (const line of this.#transport.stream(request, WATCH_SILENCE_MS, signal)) {
+        const event = line as WatchEvent | { type: 'ERROR'; object: { code: number } };
+        if (event.type === 'ERROR') throw new Refusal(event.object.code, JSON.stringify(event.object));
+        yield { type: event.type, object: typed(kind, event.object) };
+      }
+    } catch (error) {
+      throw explained(kind, error);
+    }
+  }
+
+  /** For paths that are not a kind's, such as discovery. */
+  request(request: ApiRequest): Promise<unknown> {
+    return this.#transport.send(request);
+  }
+
+  close(): void {
+    this.#transport.close();
+  }
+
+  async #listPages(kind: Kind, options: ListOptions): Promise<KubeObject[]> {
+    const { pageSize = PAGE_SIZE, trim = (object: KubeObject) => object } = options;
+    const objects: KubeObject[] = [];
+    let token: string | undefined;
+    do {
+      const page = await this.#page(kind, options, { limit: pageSize, continue: token });
+      for (const item of page.items ?? []) {
+        const kept = trim(typed(kind, item));
+        if (kept) objects.push(kept);
+      }
+      token = page.metadata.continue;
+    } while (token);
+    return objects;
+  }
+
+  async #page(kind: Kind, options: ListOptions, paging: Query): Promise<Page> {
+    const path = withQuery(collectionPath(kind, options.namespace), { ...selectorQuery(options), ...paging });
+    return (await this.#read(kind, path, accepting('PartialObjectMetadataList', options))) as Page;
+  }
+
+  #read(kind: Kind, path: string, accept: string | undefined): Promise<unknown> {
+    const send = (onTurn: () => void) => this.#send(kind, { method: 'GET', path, accept, onTurn });
+    return this.#reads.run(`${path} ${accept ?? ''}`, send);
+  }
+
+  async #send(kind: Kind, request: ApiRequest): Promise<unknown> {
+    try {
+      return await this.#transport.send(request);
+    } catch (error) {
+      throw explained(kind, error);
+    }
+  }
+}
+
+// By default the server also looks for unknown fields, only to send warnings that nothing here reads.
+function writeQuery(fieldManager: string | undefined): Query {
+  return { fieldManager, fieldValidation: 'Ignore' };
+}
+
+function accepting(form: string, { metadataOnly }: GetOptions): string | undefined {
+  return metadataOnly ? `application/json;as=${form};g=meta.k8s.io;v=v1` : undefined;
+}
+
+// Items of built-in lists carry no type, and metadata-only answers carry another.
+function typed({ apiVersion, kind }: Kind, object: unknown): KubeObject {
+  return Object.assign(object as KubeObject, { apiVersion, kind });
+}
+
+// A 404 can mean three things, and only one of them is that the object is absent.
+function explained(kind: Kind, error: unknown): unknown {
+  if (!(error instanceof Refusal) || error.status !== 404) return error;
+  if (!error.details.name) return new KindMissingError(kind);
+  if (error.details.kind === 'namespaces' && kind.namespaced) {
+    return new ApiError(404, 'NamespaceNotFound', error.message);
+  }
+  return error;
+}

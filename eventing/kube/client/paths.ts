@@ -1,0 +1,42 @@
+import { InvalidObjectError } from '../../support/errors.js';
+import { isObjectName } from '../names.js';
+import { formatSelector, type Scope } from '../scope.js';
+import type { Kind, ObjectName } from '../types.js';
+
+/** The namespace that a request for one object goes to. A missing one is an error, never `default`. */
+export function namespaceFor(kind: Kind, { namespace, name }: ObjectName): string | undefined {
+  if (!kind.namespaced) return undefined;
+  if (!namespace) throw new InvalidObjectError(`${kind.kind} ${name} has no namespace. Set metadata.namespace.`);
+  return namespace;
+}
+
+export function collectionPath(kind: Kind, namespace?: string): string {
+  const root = kind.apiVersion === 'v1' ? '/api' : '/apis';
+  const within = kind.namespaced && namespace !== undefined ? `/namespaces/${segment(namespace)}` : '';
+  return `${root}/${kind.apiVersion}${within}/${kind.plural}`;
+}
+
+export function objectPath(kind: Kind, name: ObjectName): string {
+  return `${collectionPath(kind, namespaceFor(kind, name))}/${segment(name.name)}`;
+}
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+/** The part of a scope that the API server can select by. */
+export function selectorQuery({ name, labels }: Scope): Query {
+  return {
+    fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+    labelSelector: labels && formatSelector(labels),
+  };
+}
+
+export function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) if (value) search.set(name, String(value));
+  return search.size > 0 ? `${path}?${search.toString()}` : path;
+}
+
+function segment(name: string): string {
+  if (!isObjectName(name)) throw new InvalidObjectError(`${JSON.stringify(name)} cannot be the name of an object.`);
+  return encodeURIComponent(name);
+}

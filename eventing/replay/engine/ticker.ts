@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from 'node:util';
+import { EVERY_KEY } from '../../api/declaration.js';
+import type { HubFunction } from '../../api/function.js';
+import type { HubChange } from '../../kube/memory/memory-hub.js';
+import { refOf } from '../../kube/objects.js';
+import type { Kube } from '../../kube/types.js';
+import { planKey, reconcile } from '../../controller/reconcile.js';
+import { keyFor } from '../../controller/routing.js';
+import { type Act, type Loop, WHOLE_SWEEP } from './loop.js';
+import { Readership } from './read-index.js';
+import { waitsIn } from './messages.js';
+
+export interface Timeline {
+  readonly start: Date;
+  readonly end: Date;
+  /** The hub as it will look at `time` if nothing else happens. */
+  readonly hubAt: (time: Date) => Kube;
+}
+
+interface LastRun {
+  readonly waits: readonly string[];
+  /** It will fail again until something that it read changes. */
+  failed: boolean;
+}
+
+/** A tick sweeps in full, survey included, once this share of the keys has come due since the last full sweep. */
+const SHARE_WORTH_A_SWEEP = 0.1;
+
+/**
+ * One function's ticks, without a sweep at each. A plan depends only on what it reads and on the time. So whenever
+ * a key's inputs change, its plan is asked about the future, and an alarm is set for the first tick that has work.
+ */
+export class Ticker {
+  readonly #fn: HubFunction;
+  readonly #timeline: Timeline;
+  readonly #readership = new Readership();
+  readonly #lastRuns = new Map<string, LastRun>();
+  readonly #toForecast = new Set<string>();
+  /** Ticks are numbered from the start. */
+  readonly #alarms = new Map<string, number>();
+  /** Until the first sweep, the keys are not known. */
+  #swept = false;
+  #dueSinceSweep = 0;
+
+  constructor(fn: HubFunction, timeline: Timeline) {
+    this.#fn = fn;
+    this.#timeline = timeline;
+  }
+
+  changed(change: HubChange): void {
+    if (!this.#swept) return;
+    for (const key of this.#readership.take(change)) {
+      this.#toForecast.add(key);
+      const last = this.#lastRuns.get(key);
+      if (last) last.failed = false;
+    }
+    if (change.before ?? !change.after) return;
+    for (const watch of this.#fn.watches) {
+      const key = watch.swept && keyFor(watch, refOf(change.after));
+      if (typeof key === 'string') this.#toForecast.add(key);
+    }
+  }
+
+  ran({ fn, key, remarks, errors, screened }: Act): void {
+    if (fn !== this.#fn) return;
+    if (key === WHOLE_SWEEP) {
+      this.#swept = true;
+      this.#dueSinceSweep = 0;
+      return;
+    }
+    if (!screened || !this.#lastRuns.has(key)) this.#toForecast.add(key);
+    this.#lastRuns.set(key, { waits: waitsIn(remarks), failed: errors.length > 0 });
+  }
+
+  /** The time of the first tick after `now` that has work. Infinity if there is none up to `limit`. */
+  async nextDue(now: Date, limit: number): Promise<number> {
+    const next = this.#tickAt(now) + 1;
+    if (this.#timeOf(next) > limit) return Infinity;
+    if (!this.#swept) return this.#timeOf(next);
+
+    for (const key of this.#toForecast) await this.#forecast(key, next);
+    this.#toForecast.clear();
+    let first = Infinity;
+    for (const tick of this.#alarms.values()) first = Math.min(first, tick);
+    return this.#timeOf(Math.max(first, next));
+  }
+
+  /** Does what a sweep at `now` would. */
+  async tick(now: Date, loop: Loop): Promise<Act[]> {
+    const due = [...this.#alarms].filter(([, tick]) => tick <= this.#tickAt(now)).map(([key]) => key);
+    for (const key of due) {
+      this.#alarms.delete(key);
+      this.#toForecast.add(key);
+    }
+    this.#dueSinceSweep += due.length;
+
+    const sweep = () => (loop.add(this.#fn, EVERY_KEY), loop.settle());
+    const worthIt = this.#fn.survey && this.#dueSinceSweep >= this.#lastRuns.size * SHARE_WORTH_A_SWEEP;
+    if (!this.#swept || worthIt) return sweep();
+
+    for (const key of due.sort()) loop.add(this.#fn, key);
+    const acts = await loop.settle();
+    const mayAwaitSurvey = ({ fn, remarks }: Act) => fn === this.#fn && fn.survey && waitsIn(remarks).length > 0;
+    return acts.some(mayAwaitSurvey) ? [...acts, ...(await sweep())] : acts;
+  }
+
+  /** The keys that wait no longer, though they have not run since: a wait can end with a change that wakes nobody. */
+  async endedWaits(now: Date): Promise<Act[]> {
+    const acts: Act[] = [];
+    for (const [key, { waits }] of this.#lastRuns) {
+      if (waits.length === 0) continue;
+      const run = await reconcile(this.#fn, key, { kube: this.#timeline.hubAt(now), now: () => now, dryRun: true });
+      if (waitsIn(run.remarks).length === 0) acts.push({ fn: this.#fn, key, writes: [], remarks: [], errors: [] });
+    }
+    return acts;
+  }
+
+  // An alarm is never put off: one that rings early costs a run, and is then set anew.
+  async #forecast(key: string, next: number): Promise<void> {
+    let [idle, busy] = [next, Math.min(this.#alarms.get(key) ?? Infinity, this.#tickAt(this.#timeline.end))];
+    const soon = await this.#hasWork(key, next);
+    if (this.#lastRuns.get(key)?.failed) return;
+    if (soon) busy = next;
+    else if (busy <= next || !(await this.#hasWork(key, busy))) return;
+
+    while (busy - idle > 1) {
+      const middle = Math.floor((idle + busy) / 2);
+      if (await this.#hasWork(key, middle)) busy = middle;
+      else idle = middle;
+    }
+    this.#alarms.set(key, busy);
+  }
+
+  async #hasWork(key: string, tick: number): Promise<boolean> {
+    const now = new Date(this.#timeOf(tick));
+    const kube = this.#readership.reader(key, this.#timeline.hubAt(now));
+    try {
+      const { stages, remarks } = await planKey(this.#fn, key, { kube, now, online: false, screening: false });
+      return stages.length > 0 || !isDeepStrictEqual(waitsIn(remarks), this.#lastRuns.get(key)?.waits ?? []);
+    } catch {
+      // The run will meet the same error, and report it.
+      return true;
+    }
+  }
+
+  #timeOf(tick: number): number {
+    return this.#timeline.start.getTime() + tick * this.#fn.tickSeconds * 1000;
+  }
+
+  #tickAt(time: Date): number {
+    return Math.floor((time.getTime() - this.#timeline.start.getTime()) / (this.#fn.tickSeconds * 1000));
+  }
+}

@@ -1,0 +1,124 @@
+import { hash } from 'node:crypto';
+import { KindMissingError } from '../../kube/errors.js';
+import type { HubChange } from '../../kube/memory/memory-hub.js';
+import { describe } from '../../kube/objects.js';
+import type { KubeObject } from '../../kube/types.js';
+import type { Change } from '../../api/plan.js';
+import { fieldChanges } from '../report/details.js';
+import { withoutServerMetadata } from '../report/diff.js';
+import { type Act, lastActs, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
+import { type Saying, sayingsOf } from '../report/printer.js';
+import { timeless } from '../engine/messages.js';
+import type { Preview } from './preview.js';
+
+/**
+ * `edit`: the proposal itself. `proposed`: the functions' answer to it. `pending`: due with or without it.
+ * `averted`: due now, but not with the proposal.
+ */
+export type Cause = 'edit' | 'proposed' | 'pending' | 'averted';
+
+export interface Planned extends HubChange {
+  /** The function's name. Absent for an edit. */
+  readonly by?: string;
+  readonly key: string;
+  readonly type: Change['type'];
+  readonly object: KubeObject;
+  readonly reason?: string;
+}
+
+export interface Said extends Saying {
+  readonly by: string;
+  readonly key: string;
+}
+
+/** Things that are the same but for their key's name. The first stands for all. */
+export type Group<T> = T & { readonly keys: readonly string[] };
+
+export interface Summary {
+  readonly changes: Readonly<Record<Cause, readonly Group<Planned>[]>>;
+  readonly sayings: readonly Group<Said>[];
+  readonly hasProposal: boolean;
+}
+
+/** Times that tell of an object's past, and would keep like changes apart. */
+const INCIDENTAL = new Set(['lastTransitionTime', 'timeAdded', 'observedGeneration']);
+
+export function summarise({ acts, proposal }: Preview, { notes = false } = {}): Summary {
+  const planned = plannedIn(acts);
+  const otherwise = proposal ? plannedIn(proposal.otherwise) : planned;
+  const [due, dueOtherwise] = [planned, otherwise].map((all) => new Set(all.map(({ exact }) => exact)));
+  const edits = (proposal?.edits ?? []).flatMap(editOf);
+  const sayings = lastActs(acts)
+    .flatMap(saidIn)
+    .filter(({ type }) => notes || type !== 'note');
+
+  const group = (changes: typeof planned) => grouped(changes, ({ likeness }) => likeness);
+  return {
+    changes: {
+      edit: group(edits.map(withFingerprints)),
+      proposed: group(planned.filter(({ exact }) => !dueOtherwise?.has(exact))),
+      pending: group(planned.filter(({ exact }) => dueOtherwise?.has(exact))),
+      averted: group(otherwise.filter(({ exact }) => !due?.has(exact))),
+    },
+    sayings: grouped(sayings, ({ by, type, key, message }) => `${by} ${type} ${abstracted(timeless(message), key)}`),
+    hasProposal: proposal !== undefined,
+  };
+}
+
+/** `text` with `<key>` wherever the key stands as a word. */
+export function abstracted(text: string, key: string): string {
+  const names = key.split('/').filter((name) => name !== '');
+  if (names.length === 0) return text;
+  const escaped = [key, ...names].map((name) => name.replace(/[^\w]/g, '\\$&')).join('|');
+  return text.replace(new RegExp(`(?<![A-Za-z0-9])(?:${escaped})(?![A-Za-z0-9])`, 'g'), '<key>');
+}
+
+function plannedIn(acts: readonly Act[]) {
+  return acts.flatMap((act) =>
+    madeIn(act).map(({ change: { type, object, reason }, before, after }) =>
+      withFingerprints({ by: act.fn.name, key: act.key, type, object, reason, before, after }),
+    ),
+  );
+}
+
+function editOf({ before, after }: HubChange): Planned[] {
+  const object = after ?? before;
+  if (!object || (before && after && differences(before, after).length === 0)) return [];
+  const type = before ? (after ? 'patch' : 'delete') : 'create';
+  return [{ key: object.metadata.namespace ?? object.metadata.name, type, object, before, after }];
+}
+
+// Taken before redaction, so that changes to different secrets never pass for the same.
+function withFingerprints(change: Planned): Planned & { exact: string; likeness: string } {
+  const { by, key, type, object, reason = '', before, after } = change;
+  const content = before && after ? differences(before, after) : after && withoutServerMetadata(after);
+  const text = JSON.stringify([by, type, describe(object), timeless(reason), content], (field, value: unknown) =>
+    INCIDENTAL.has(field) ? undefined : value,
+  );
+  return { ...change, exact: hash('sha256', text), likeness: hash('sha256', abstracted(text, key)) };
+}
+
+function differences(before: KubeObject, after: KubeObject) {
+  return fieldChanges(withoutServerMetadata(before), withoutServerMetadata(after));
+}
+
+// A function whose CRDs are not installed has nothing to do, as in live operation.
+function saidIn({ fn, key, remarks, errors }: Act): Said[] {
+  const missing = errors.filter((error) => error instanceof KindMissingError);
+  const failures = errors.filter((error) => !(error instanceof KindMissingError));
+  return [
+    ...sayingsOf({ remarks, errors: failures }).map((saying) => ({ ...saying, by: fn.name, key })),
+    ...missing.map(({ message }) => ({ type: 'idle', message, by: fn.name, key: WHOLE_SWEEP }) as const),
+  ];
+}
+
+function grouped<T extends { key: string }>(items: readonly T[], likenessOf: (item: T) => string): Group<T>[] {
+  const groups = new Map<string, { first: T; keys: Set<string> }>();
+  for (const item of items) {
+    const likeness = likenessOf(item);
+    const group = groups.get(likeness) ?? { first: item, keys: new Set<string>() };
+    groups.set(likeness, group);
+    if (item.key !== WHOLE_SWEEP) group.keys.add(item.key);
+  }
+  return [...groups.values()].map(({ first, keys }) => ({ ...first, keys: [...keys] }));
+}

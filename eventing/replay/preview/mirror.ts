@@ -1,0 +1,143 @@
+import type { Access } from '../../api/declaration.js';
+import type { Fields } from '../../kube/fields.js';
+import type { MemoryHub } from '../../kube/memory/memory-hub.js';
+import { kindId, objectId, sameKind, withoutManagedFields } from '../../kube/objects.js';
+import { nameInScope } from '../../kube/scope.js';
+import type {
+  GetOptions,
+  Kind,
+  Kube,
+  KubeObject,
+  ListOptions,
+  ObjectName,
+  Reader,
+  Subresource,
+} from '../../kube/types.js';
+
+type Query = Pick<ListOptions, 'namespace' | 'name' | 'labels' | 'metadataOnly'>;
+
+export interface Progress {
+  readonly listsDone: number;
+  readonly lists: number;
+  readonly objects: number;
+}
+
+/**
+ * An in-memory hub that fills from a live one as it is read, asking for nothing twice.
+ * Writes stay in memory: of the live hub it holds only a Reader.
+ */
+export class Mirror implements Kube {
+  readonly #hub: MemoryHub;
+  readonly #live: Reader;
+  readonly #access: readonly Access[];
+  readonly #reads = new Map<string, (Query & { readonly done: Promise<void> })[]>();
+  /** How much of each object is held. One that was written here counts as whole, so that no read undoes the write. */
+  readonly #held = new Map<string, 'metadata' | 'whole'>();
+
+  constructor(hub: MemoryHub, live: Reader, access: readonly Access[]) {
+    [this.#hub, this.#live, this.#access] = [hub, live, access];
+    hub.onChange(({ before, after = before }) => after && this.#held.set(objectId(after, after.metadata), 'whole'));
+  }
+
+  /** Makes every declared list, side by side. What a list could not read is thrown at whoever needs it. */
+  async preload(onProgress: (progress: Progress) => void): Promise<void> {
+    const limits = ({ scope }: Access) => [scope.namespace, scope.name, scope.labels].filter(Boolean).length;
+    const lists = this.#access.filter(({ verbs }) => verbs.includes('list')).sort((a, b) => limits(a) - limits(b));
+    const progress = { listsDone: 0, lists: lists.length, objects: 0 };
+    const counting = (what: keyof Progress) => () => {
+      progress[what]++;
+      onProgress(progress);
+    };
+    await Promise.allSettled(
+      lists.map(({ kind, scope, metadataOnly }) =>
+        this.#fetchList(kind, { ...scope, metadataOnly }, counting('objects')).finally(counting('listsDone')),
+      ),
+    );
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options: GetOptions = {}): Promise<T | undefined> {
+    const query = { namespace: kind.namespaced ? name.namespace : undefined, name: name.name, ...options };
+    const earlier = this.#isDeclared(kind, name) ? this.#earlierRead(kind, query) : undefined;
+    const fetch = async () => {
+      const object = await this.#live.get(kind, name, options);
+      if (object) this.#keep(kind, object, query);
+    };
+    await (earlier ?? this.#remember(kind, query, fetch()));
+    return this.#hub.get(kind, name, options);
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    await this.#fetchList(kind, options);
+    return this.#hub.list(kind, options);
+  }
+
+  create(kind: Kind, object: KubeObject): Promise<KubeObject> {
+    return this.#hub.create(kind, object);
+  }
+
+  patch(kind: Kind, name: ObjectName, patch: Fields, options?: { subresource?: Subresource }): Promise<KubeObject> {
+    return this.#hub.patch(kind, name, patch, options);
+  }
+
+  delete(kind: Kind, name: ObjectName, preconditions?: { uid?: string }): Promise<void> {
+    return this.#hub.delete(kind, name, preconditions);
+  }
+
+  #fetchList(kind: Kind, { namespace, name, labels, metadataOnly }: Query, arrived?: () => void): Promise<void> {
+    const scope = { namespace, name, labels };
+    // If another function will want these objects whole, one list serves both.
+    const wantedWhole = this.#access.some(
+      (other) =>
+        sameKind(other.kind, kind) && other.verbs.includes('list') && covers({ ...other, ...other.scope }, scope),
+    );
+    const query = { ...scope, metadataOnly: metadataOnly && !wantedWhole };
+    const trim = (object: KubeObject) => {
+      arrived?.();
+      if (!this.#isDeclared(kind, object.metadata)) return undefined;
+      return kind.needsManagedFields ? object : withoutManagedFields(object);
+    };
+    const fetch = async () => {
+      for (const object of await this.#live.list(kind, { ...query, trim })) this.#keep(kind, object, query);
+    };
+    return this.#earlierRead(kind, query) ?? this.#remember(kind, query, fetch());
+  }
+
+  #isDeclared(kind: Kind, name: ObjectName): boolean {
+    return this.#access.some((access) => sameKind(access.kind, kind) && nameInScope(access.scope, name));
+  }
+
+  #earlierRead(kind: Kind, query: Query): Promise<void> | undefined {
+    const { namespace, name } = query;
+    return [{}, { namespace }, { name }, query]
+      .flatMap((place) => this.#reads.get(placeId(kind, place)) ?? [])
+      .find((read) => covers(read, query))?.done;
+  }
+
+  #remember(kind: Kind, query: Query, done: Promise<void>): Promise<void> {
+    const id = placeId(kind, query);
+    this.#reads.set(id, [...(this.#reads.get(id) ?? []), { ...query, done }]);
+    return done;
+  }
+
+  #keep(kind: Kind, object: KubeObject, { metadataOnly }: Query): void {
+    const id = objectId(kind, object.metadata);
+    const held = this.#held.get(id);
+    if (held === 'whole' || (held && metadataOnly)) return;
+    this.#held.set(id, metadataOnly ? 'metadata' : 'whole');
+    this.#hub.load(object);
+  }
+}
+
+function placeId(kind: Kind, { namespace = '', name = '' }: Query): string {
+  return `${kindId(kind)}/${namespace}/${name}`;
+}
+
+/** Whether the answer to `wide` holds all of the answer to `narrow`. */
+function covers(wide: Query, narrow: Query): boolean {
+  return (
+    (wide.namespace ?? narrow.namespace) === narrow.namespace &&
+    (wide.name ?? narrow.name) === narrow.name &&
+    Object.entries(wide.labels ?? {}).every(([label, value]) => narrow.labels?.[label] === value) &&
+    (!wide.metadataOnly || narrow.metadataOnly === true)
+  );
+}

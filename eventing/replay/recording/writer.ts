@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import type { EventVerb } from '../../api/declaration.js';
+import type { Fields } from '../../kube/fields.js';
+import { withoutManagedFields } from '../../kube/objects.js';
+import type { Kind, KubeObject, ObjectRef } from '../../kube/types.js';
+import { redact } from '../../redaction/redact.js';
+import { TICK_TYPE, toCloudEvent } from '../../controller/events.js';
+import {
+  RECORDING_GAP,
+  RECORDING_HEADER,
+  RECORDING_READY,
+  RECORDING_STATE,
+  RECORDING_VERSION,
+} from './format.js';
+
+export interface ObjectChange {
+  readonly verb: EventVerb;
+  readonly ref: ObjectRef;
+  /** Absent for a deletion that nobody saw. */
+  readonly object?: KubeObject;
+}
+
+/** Writes a recording's lines: each one a whole CloudEvent, redacted, in one write. */
+export class RecordingWriter {
+  /** What has been written so far. */
+  readonly counts = { objects: 0, events: 0 };
+
+  constructor(
+    private readonly source: string,
+    private readonly write: (line: string) => void,
+  ) {}
+
+  header(time: Date, about: Fields): void {
+    this.#own(RECORDING_HEADER, time, { version: RECORDING_VERSION, ...about });
+  }
+
+  state(time: Date, kind: Kind, object: KubeObject): void {
+    this.#own(RECORDING_STATE, time, slim(kind, object));
+    this.counts.objects++;
+  }
+
+  ready(time: Date, notInstalled: readonly string[]): void {
+    this.#own(RECORDING_READY, time, { objects: this.counts.objects, notInstalled });
+  }
+
+  change(time: Date, kind: Kind, { verb, ref, object }: ObjectChange): void {
+    const event = { type: 'object', id: randomUUID(), time, verb, ref } as const;
+    // The hub's versions mean nothing in a replay.
+    const unversioned = { ...event, version: undefined, labelsVersion: undefined };
+    this.#line(toCloudEvent(unversioned, kind, this.source, object && slim(kind, object)).toJSON());
+    this.counts.events++;
+  }
+
+  gap(time: Date, { apiVersion, kind }: Kind): void {
+    this.#own(RECORDING_GAP, time, { apiVersion, kind });
+  }
+
+  tick(time: Date): void {
+    this.#own(TICK_TYPE, time);
+  }
+
+  #own(type: string, time: Date, data?: unknown): void {
+    this.#line({ specversion: '1.0', type, time: time.toISOString(), id: randomUUID(), source: this.source, data });
+  }
+
+  // In plain ASCII, a line cannot be torn within a character, and cannot drive a terminal.
+  #line(event: unknown): void {
+    const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    this.write(`${JSON.stringify(redact(event)).replace(/[^ -~]/g, escape)}\n`);
+  }
+}
+
+function slim(kind: Kind, object: KubeObject): KubeObject {
+  return kind.needsManagedFields ? object : withoutManagedFields(object);
+}

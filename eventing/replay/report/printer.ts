@@ -1,0 +1,87 @@
+import picocolors from 'picocolors';
+import type { Remark } from '../../api/plan.js';
+import { redactText } from '../../redaction/redact.js';
+import { printable } from '../../support/text.js';
+
+export type Style = 'bold' | 'dim' | 'cyan' | 'green' | 'yellow' | 'red';
+export type Span = string | readonly [Style, string];
+
+export const SIGNS = { create: '+', patch: '~', delete: '-' } as const;
+const SIGN_STYLES: Partial<Record<string, Style>> = { '+': 'green', '~': 'yellow', '-': 'red' };
+
+/** A remark, a function's error, or why it cannot run at all. */
+export interface Saying {
+  readonly type: Remark['type'] | 'idle' | 'error';
+  readonly message: string;
+}
+
+const SAYINGS = {
+  wait: ['yellow', 'waits for'],
+  warning: ['yellow', 'warns:'],
+  note: ['dim', 'notes:'],
+  idle: ['yellow', 'is idle:'],
+  error: ['red', 'failed:'],
+} as const;
+
+/** The one way out for a report. Text is redacted and made harmless first, and coloured afterwards. */
+export class Printer {
+  readonly #write: (text: string) => void;
+  readonly #colours: ReturnType<typeof picocolors.createColors>;
+
+  constructor(write: (text: string) => void, { colour = false } = {}) {
+    this.#write = write;
+    this.#colours = picocolors.createColors(colour);
+  }
+
+  line(depth = 0, ...spans: readonly (Span | undefined)[]): void {
+    const indent = '  '.repeat(depth);
+    // Further lines are indented, so that no text can pass for a line of the report.
+    const clean = (text: string) => printable(redactText(text)).replaceAll('\n', `\n${indent}    `);
+    const parts = spans.flatMap((span) => {
+      if (!span) return [];
+      return typeof span === 'string' ? clean(span) : this.#colours[span[0]](clean(span[1]));
+    });
+    this.#write(`${indent}${parts.join(' ')}\n`);
+  }
+
+  /** Lines that begin with a sign, in its colour. Those beyond `limit` are only counted. */
+  signed(depth: number, lines: readonly string[], limit = Infinity): void {
+    const shown = lines.length > limit + 1 ? lines.slice(0, limit) : lines;
+    for (const line of shown) this.line(depth, [SIGN_STYLES[line.charAt(0)] ?? 'dim', line]);
+    if (shown.length < lines.length) this.line(depth, ['dim', `… and ${lines.length - shown.length} more`]);
+  }
+
+  saying(depth: number, speaker: string, { type, message }: Saying, keys: readonly string[] = []): void {
+    this.line(
+      depth,
+      ['cyan', speaker],
+      SAYINGS[type],
+      message,
+      keys.length > 0 ? ['dim', `(${someOf(keys)})`] : undefined,
+    );
+  }
+}
+
+export function sayingsOf({ remarks, errors }: { remarks: readonly Remark[]; errors: readonly Error[] }): Saying[] {
+  return [...remarks, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `3 created, 1 deleted`, or nothing if all are zero. */
+export function talliedWrites(
+  totals: Readonly<Record<keyof typeof SIGNS, number>>,
+  words: readonly [string, string, string],
+): string | undefined {
+  const counts = [totals.create, totals.patch, totals.delete];
+  const parts = counts.flatMap((count, i) => (count > 0 ? `${count.toLocaleString('en-US')} ${words[i] ?? ''}` : []));
+  return parts.length > 0 ? parts.join(', ') : undefined;
+}
+
+/** The first few of many names. */
+export function someOf(names: readonly string[], shown = 3): string {
+  const rest = names.length - shown;
+  return rest > 1 ? `${names.slice(0, shown).join(', ')} and ${rest.toLocaleString('en-US')} more` : names.join(', ');
+}

@@ -1,0 +1,140 @@
+import type { HubFunction } from '../../api/function.js';
+import { formatDuration, secondsBetween, timestamp } from '../../kube/time.js';
+import type { Write } from '../../controller/apply.js';
+import { diffOf } from './diff.js';
+import { type Act, idOf, lastActs, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
+import { counted, type Printer, type Saying, sayingsOf, talliedWrites } from './printer.js';
+import { timeless, waitsIn } from '../engine/messages.js';
+import type { Step } from '../engine/replay.js';
+import { printDiffs, printFields, printWrites } from './writes.js';
+
+export interface ReportOptions {
+  /** Shows every write as a diff, and every input too. */
+  readonly diff?: boolean;
+  /** Those whose writes are told in brief, and not counted. */
+  readonly actors?: readonly HubFunction[];
+}
+
+interface News {
+  readonly act: Act;
+  readonly saying: Saying;
+}
+
+/** Tells a replay as it goes: each event, what it led to and why, and what is being waited for. */
+export class Report {
+  readonly #printer: Printer;
+  readonly #options: ReportOptions;
+  /** What each key has said and still holds to, so that it is not repeated. */
+  readonly #said = new Map<string, Set<string>>();
+  readonly #waiting = new Set<string>();
+  readonly #totals = { events: 0, create: 0, patch: 0, delete: 0, failures: 0 };
+  #untold = 0;
+  #span?: { readonly start: Date; readonly end: Date };
+  #day?: string;
+
+  constructor(printer: Printer, options: ReportOptions = {}) {
+    this.#printer = printer;
+    this.#options = options;
+  }
+
+  get failed(): boolean {
+    return this.#totals.failures > 0;
+  }
+
+  step(step: Step): void {
+    const { time, origin, routine, change, acts } = step;
+    this.#span = { start: this.#span?.start ?? time, end: time };
+    if (origin) this.#totals.events++;
+    const wrote = acts.filter((act) => madeIn(act).length > 0);
+    const news = this.#newsIn(acts);
+    const idle = wrote.length === 0 && news.length === 0;
+    if (idle && routine) {
+      if (origin) this.#untold++;
+      return;
+    }
+
+    this.#heading(step);
+    if (change?.before && change.after) {
+      if (this.#options.diff) this.#printer.signed(4, diffOf(change));
+      else printFields(change, this.#printer);
+    }
+    for (const act of wrote) this.#writes(act);
+    // Under the heading of one object's change, a single key goes without saying.
+    const obvious = change && new Set([...wrote, ...news.map(({ act }) => act)].map(({ key }) => key)).size === 1;
+    this.#sayings(news, { withKeys: !obvious });
+    if (idle) this.#nothingToDo(acts);
+    this.#printer.line();
+  }
+
+  close(): void {
+    const { events, failures } = this.#totals;
+    const seconds = this.#span ? secondsBetween(this.#span.start, this.#span.end) : 0;
+    const span = seconds >= 1 ? ` over ${formatDuration(seconds)}` : '';
+    const writes = talliedWrites(this.#totals, ['created', 'patched', 'deleted']) ?? 'nothing written';
+    this.#printer.line(
+      0,
+      ['bold', `${counted(events, 'event')}${span}: ${writes}.`],
+      this.#untold > 0 ? `${counted(this.#untold, 'recorded event')} led to nothing new.` : undefined,
+      this.#waiting.size > 0 ? ['yellow', `${counted(this.#waiting.size, 'wait')} still open.`] : undefined,
+      failures > 0 ? ['red', `${counted(failures, 'failure')}.`] : undefined,
+    );
+  }
+
+  #heading({ time, title, origin }: Step): void {
+    const [day = '', clock = ''] = timestamp(time).slice(0, -1).split('T');
+    if (day !== this.#day) this.#printer.line(0, ['dim', `${day} (UTC)`]);
+    this.#day = day;
+    this.#printer.line(0, ['dim', clock], ['bold', title], origin && ['dim', `(${origin.file}:${origin.line})`]);
+  }
+
+  #writes(act: Act): void {
+    const byActor = this.#options.actors?.includes(act.fn);
+    const byReason = new Map<string, Write[]>();
+    for (const write of madeIn(act)) {
+      const { type, reason } = write.change;
+      byReason.set(reason, [...(byReason.get(reason) ?? []), write]);
+      if (!byActor) this.#totals[type]++;
+    }
+    for (const [reason, writes] of byReason) {
+      this.#printer.line(1, ['cyan', `${act.fn.name}:`], reason);
+      if (this.#options.diff) printDiffs(writes, this.#printer);
+      else printWrites(writes, this.#printer, { fields: !byActor });
+    }
+  }
+
+  #sayings(news: readonly News[], { withKeys }: { withKeys: boolean }): void {
+    const alike = new Map<string, News & { keys: string[] }>();
+    for (const { act, saying } of news) {
+      const likeness = `${act.fn.name} ${saying.type} ${saying.message}`;
+      const group = alike.get(likeness) ?? { act, saying, keys: [] };
+      alike.set(likeness, group);
+      if (withKeys && act.key !== WHOLE_SWEEP) group.keys.push(act.key);
+    }
+    for (const { act, saying, keys } of alike.values()) this.#printer.saying(1, act.fn.name, saying, keys);
+  }
+
+  // Here a note is welcome, since it says why. Those of a sweep would be too many.
+  #nothingToDo(acts: readonly Act[]): void {
+    const woken = acts.filter(({ fn }) => !this.#options.actors?.includes(fn));
+    const names = [...new Set(woken.map(({ fn }) => fn.name))].join(', ');
+    this.#printer.line(1, ['dim', names ? `nothing new for ${names}` : 'wakes no function']);
+    for (const { fn, remarks } of woken.filter(({ screened }) => !screened)) {
+      for (const note of remarks.filter(({ type }) => type === 'note')) this.#printer.saying(1, fn.name, note);
+    }
+  }
+
+  /** Every error, and of each key's remarks those that it ended the step with. Less what has been told before. */
+  #newsIn(acts: readonly Act[]): News[] {
+    return lastActs(acts).flatMap((act) => {
+      const id = idOf(act);
+      const sayings = sayingsOf(act).filter(({ type }) => type !== 'note');
+      const byGist = new Map(sayings.map((saying) => [timeless(saying.message), saying]));
+      const fresh = [...byGist].filter(([gist]) => !this.#said.get(id)?.has(gist));
+      this.#said.set(id, new Set(byGist.keys()));
+      if (waitsIn(act.remarks).length > 0) this.#waiting.add(id);
+      else this.#waiting.delete(id);
+      this.#totals.failures += fresh.filter(([, { type }]) => type === 'error').length;
+      return fresh.map(([, saying]) => ({ act, saying }));
+    });
+  }
+}

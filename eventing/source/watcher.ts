@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EventVerb, Watch } from '../api/declaration.js';
+import { asError } from '../support/errors.js';
+import { ApiError, isExpired, KindMissingError } from '../kube/errors.js';
+import type { LiveClient } from '../kube/client/live-client.js';
+import { kindId, refOf, versionOf } from '../kube/objects.js';
+import { nameInScope, type Scope } from '../kube/scope.js';
+import type { Kind, KubeObject } from '../kube/types.js';
+import type { ObjectEvent } from '../controller/events.js';
+import { LabelHistory } from './label-history.js';
+import type { Log } from '../telemetry/log.js';
+
+export type Watched = Pick<Watch, 'kind' | 'scope' | 'verbs' | 'labelsOnly'>;
+
+export interface WatcherOptions {
+  readonly log: Log;
+  readonly signal: AbortSignal;
+  readonly onEvent: (event: ObjectEvent, kind: Kind, object: KubeObject) => void;
+  /** Changes to this kind may have been missed: its watch expired, or could not be started until now. */
+  readonly onGap: (kind: Kind) => void;
+  /** Fetches whole objects of a kind. By default only metadata is watched. */
+  readonly wholeObjects?: (kind: Kind) => boolean;
+}
+
+const VERBS = { ADDED: 'add', MODIFIED: 'update', DELETED: 'delete' } as const;
+// These say nothing against the watch's place. Giving it up costs a sweep, which an ailing server can do without.
+const RESUMABLE = [0, 401, 403, 408, 429, 502, 503];
+const SHORTEST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 10_000;
+
+/**
+ * Reports changes from now on, as ApiServerSource does, until the signal aborts. It keeps no objects.
+ * Resolves once every watch has found its starting point or failed to, so that a sweep begun then leaves no gap.
+ */
+export async function startWatching(
+  client: LiveClient,
+  watches: readonly Watched[],
+  options: WatcherOptions,
+): Promise<void> {
+  const streams = new Map<string, Stream>();
+  for (const watch of watches) {
+    const { namespace, name, labels } = watch.scope;
+    const id = JSON.stringify([kindId(watch.kind), namespace, name, labels]);
+    const stream = streams.get(id) ?? new Stream(client, watch.kind, { namespace, name, labels }, options);
+    stream.watches.push(watch);
+    streams.set(id, stream);
+  }
+  const started = Promise.all([...streams.values()].map((stream) => stream.start()));
+  if (!options.signal.aborted) await Promise.race([started, once(options.signal, 'abort')]);
+}
+
+/** One watch on the API server, shared by the declarations that select the same objects. */
+class Stream {
+  readonly watches: Watched[] = [];
+  #resourceVersion?: string;
+  #labels?: LabelHistory;
+  #complaint?: string;
+
+  constructor(
+    private readonly client: LiveClient,
+    private readonly kind: Kind,
+    private readonly scope: Scope,
+    private readonly options: WatcherOptions,
+  ) {}
+
+  async start(): Promise<void> {
+    await this.#findStart().catch((error: unknown) => this.#stumble(error));
+    void this.#keepFollowing();
+  }
+
+  async #keepFollowing(): Promise<void> {
+    const { signal, onGap } = this.options;
+    let pauseMs = SHORTEST_PAUSE_MS;
+    while (!signal.aborted) {
+      const began = performance.now();
+      try {
+        if (this.#resourceVersion === undefined) {
+          await this.#findStart();
+          onGap(this.kind);
+        }
+        await this.#follow();
+      } catch (error) {
+        this.#stumble(error);
+      }
+      // Only a watch that lasted counts as healthy, so a server that hangs up at once is not hammered.
+      pauseMs =
+        performance.now() - began > LONGEST_PAUSE_MS ? SHORTEST_PAUSE_MS : Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
+      await sleep(pauseMs * (0.5 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #findStart(): Promise<void> {
+    this.#resourceVersion = await this.client.latestVersion(this.kind, this.scope);
+    if (this.watches.some(({ labelsOnly }) => labelsOnly)) this.#labels = this.#beginHistory();
+  }
+
+  // Without the list, each object's first update would pass for a change of labels. That is all that its failure costs.
+  #beginHistory(): LabelHistory {
+    const history = new LabelHistory();
+    const trim = ({ metadata }: KubeObject) => {
+      history.prime(metadata);
+      return undefined;
+    };
+    this.client.list(this.kind, { ...this.scope, metadataOnly: true, trim }).catch(() => undefined);
+    return history;
+  }
+
+  async #follow(): Promise<void> {
+    const { kind, scope } = this;
+    const { signal, onEvent, wholeObjects } = this.options;
+    const options = { scope, signal, resourceVersion: this.#resourceVersion, metadataOnly: !wholeObjects?.(kind) };
+    for await (const { type, object } of this.client.watch(kind, options)) {
+      this.#resourceVersion = object.metadata.resourceVersion;
+      this.#complaint = undefined;
+      if (type === 'BOOKMARK') continue;
+      const [verb, ref, versions] = [VERBS[type], refOf(object), this.#versionsOf(object, VERBS[type])];
+      if (this.watches.some((watch) => watch.verbs.includes(verb) && nameInScope(watch.scope, ref))) {
+        onEvent({ type: 'object', id: randomUUID(), time: new Date(), verb, ref, ...versions }, kind, object);
+      }
+    }
+  }
+
+  #versionsOf({ metadata }: KubeObject, verb: EventVerb): Pick<ObjectEvent, 'version' | 'labelsVersion'> {
+    if (verb === 'delete') this.#labels?.forget(metadata);
+    const version = versionOf(metadata.resourceVersion);
+    if (verb === 'delete' || !version) return {};
+    return { version, labelsVersion: this.#labels?.changedAt(metadata, version) };
+  }
+
+  #stumble(error: unknown): void {
+    if (this.options.signal.aborted) return;
+    const resumable = error instanceof ApiError && RESUMABLE.includes(error.status);
+    if (!resumable) this.#resourceVersion = undefined;
+
+    const { message } = asError(error);
+    if (message === this.#complaint) return;
+    this.#complaint = message;
+    const level = isExpired(error) || error instanceof KindMissingError ? 'info' : 'warn';
+    this.options.log[level]({ kind: this.kind.kind }, `watch interrupted, trying again: ${message}`);
+  }
+}

@@ -1,0 +1,98 @@
+import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import type { HubFunction } from '../api/function.js';
+import { KindMissingError } from '../kube/errors.js';
+import { extended } from '../kube/fields.js';
+import { describe } from '../kube/objects.js';
+import type { Remark } from '../api/plan.js';
+import { redactText } from '../redaction/redact.js';
+import { fieldsOf, verbOf, type Write } from '../controller/apply.js';
+import type { Observer, Sweep, Timed } from '../controller/observer.js';
+import { Recently } from '../support/recently.js';
+import { type Run, verdictOf } from '../controller/reconcile.js';
+import type { Finding } from '../controller/scan.js';
+
+export type Log = Logger;
+
+/** JSON lines on standard error, redacted as they leave. */
+export function createLog(level = 'info', stream: DestinationStream = destination({ fd: 2, sync: true })): Log {
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      hooks: { streamWrite: redactText },
+    },
+    stream,
+  );
+}
+
+const LEVELS = { made: 'info', planned: 'info', stale: 'debug', held: 'debug', failed: 'debug' } as const;
+
+/** Logs each write with its event, key and reason. It names objects and fields, and never logs their values. */
+export class LogObserver implements Observer {
+  readonly #log: Log;
+  readonly #remarks = new Recently(15 * 60);
+  /** For each idle function, the kind that it lacks. */
+  readonly #idle = new Map<string, string>();
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  ran(fn: HubFunction, { key, cause, writes, remarks, errors }: Run & Timed): void {
+    const about = { function: fn.name, eventId: cause, key };
+    for (const write of writes) this.#write(about, write);
+    for (const remark of remarks) this.#remark(about, remark);
+    for (const error of errors) {
+      const change = writes.find((write) => write.error === error)?.change;
+      this.#error({ ...about, object: change && describe(change.object), reason: change?.reason }, error);
+    }
+  }
+
+  screened(fn: HubFunction, { key, remarks }: Finding): void {
+    for (const remark of remarks) this.#remark({ function: fn.name, key }, remark);
+  }
+
+  swept(fn: HubFunction, { cause, keys, mended, failed, error, survey, seconds }: Sweep & Timed): void {
+    const about = { function: fn.name, eventId: cause };
+    for (const message of survey?.warnings ?? []) this.#remark(about, { type: 'warning', message });
+    if (error) {
+      this.#error(about, error);
+      return;
+    }
+
+    const lacked = this.#idle.get(fn.name);
+    if (this.#idle.delete(fn.name)) this.#log.info(about, `${lacked ?? ''} is installed now; resuming`);
+    const level = mended + failed > 0 ? 'info' : 'debug';
+    this.#log[level]({ ...about, keys, mended, failed, seconds: Number(seconds.toFixed(3)) }, 'swept');
+  }
+
+  #write(about: About, { change, outcome }: Write): void {
+    const [verb, object] = [verbOf(change), describe(change.object)];
+    const fields = change.type === 'patch' ? fieldsOf(change) : undefined;
+    const message = `${outcome === 'planned' ? 'dry run: would ' : ''}${change.type} ${object}`;
+    this.#log[LEVELS[outcome]](extended(about, { verb, object, fields, outcome, reason: change.reason }), message);
+  }
+
+  #remark(about: About, { type, message }: Remark): void {
+    if (type === 'note' || !this.#remarks.isNews(`${about.function} ${about.key ?? ''} ${message}`)) return;
+    if (type === 'wait') this.#log.info(about, `waiting for ${message}`);
+    else this.#log.warn(about, message);
+  }
+
+  #error(about: About, error: Error): void {
+    if (!(error instanceof KindMissingError)) {
+      this.#log.error({ ...about, retry: verdictOf([error]) === 'retry' }, error.message);
+    } else if (!this.#idle.has(about.function)) {
+      this.#idle.set(about.function, error.kind.kind);
+      this.#log.warn({ function: about.function }, `${error.message}; idle until it is`);
+    }
+  }
+}
+
+interface About {
+  readonly function: string;
+  readonly key?: string;
+  readonly [field: string]: unknown;
+}

@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import { conditionOf, conditions, defineKind, type ObjectOf, type ObjectRef, refTo } from '../../eventing/api/index.js';
+
+const taint = z.object({
+  key: z.string(),
+  effect: z.string(),
+  value: z.string().optional(),
+  timeAdded: z.string().nullish(),
+});
+export type Taint = z.infer<typeof taint>;
+
+export const ManagedCluster = defineKind({
+  apiVersion: 'cluster.open-cluster-management.io/v1',
+  kind: 'ManagedCluster',
+  plural: 'managedclusters',
+  namespaced: false,
+  hasStatus: true,
+  fields: {
+    spec: z
+      .object({
+        hubAcceptsClient: z.boolean().optional(),
+        leaseDurationSeconds: z.int().optional(),
+        taints: z.array(taint).optional(),
+      })
+      .optional(),
+    status: z.object({ conditions, version: z.object({ kubernetes: z.string().optional() }).optional() }).optional(),
+  },
+});
+export type ManagedCluster = ObjectOf<typeof ManagedCluster>;
+
+export const ACCEPTED = 'HubAcceptedManagedCluster';
+export const JOINED = 'ManagedClusterJoined';
+export const AVAILABLE = 'ManagedClusterConditionAvailable';
+
+/** On everything that is created for a cluster. */
+export const CLUSTER_NAME_LABEL = 'open-cluster-management.io/cluster-name';
+
+/** The Lease in a cluster's namespace that its agent renews. */
+export const CLUSTER_LEASE = 'managed-cluster-lease';
+
+export function isOnline(cluster: ManagedCluster | undefined): boolean {
+  return conditionOf(cluster, AVAILABLE)?.status === 'True';
+}
+
+/** The group in the certificate of a cluster's agent. */
+export function agentGroup(cluster: string): string {
+  return `system:open-cluster-management:${cluster}`;
+}
+
+export function clusterRef(name: string): ObjectRef {
+  return refTo(ManagedCluster, { name });
+}

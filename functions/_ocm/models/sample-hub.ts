@@ -1,0 +1,33 @@
+import { ConfigMap, objectOf } from '../../../eventing/api/index.js';
+
+const VERSION = '2.4.9';
+
+const IMAGE_KEYS = [
+  'cert_policy_controller',
+  'config_policy_controller',
+  'governance_policy_framework_addon',
+  'governance_policy_spec_sync',
+  'governance_policy_status_sync',
+  'governance_policy_template_sync',
+  'iam_policy_controller',
+  'klusterlet_addon_operator',
+  'kube_rbac_proxy',
+  'multicloud_manager',
+  'multicluster_operators_subscription',
+  'search_collector',
+];
+
+/** All that the hub holds without `--state`: enough for a user's own cluster file to render as it is. */
+export const SAMPLE_IMAGE_MANIFEST = objectOf(
+  ConfigMap,
+  {
+    namespace: 'open-cluster-management',
+    name: `sample-image-manifest-${VERSION}`,
+    labels: { 'ocm-configmap-type': 'image-manifest', 'ocm-release-version': VERSION },
+  },
+  {
+    data: Object.fromEntries(
+      IMAGE_KEYS.map((key) => [key, `registry.example.com/ocm/${key.replaceAll('_', '-')}:${VERSION}`]),
+    ),
+  },
+);

@@ -1,0 +1,23 @@
+import * as z from 'zod';
+import { conditions, defineKind, type ObjectOf } from '../../eventing/api/index.js';
+
+export const ManifestWork = defineKind({
+  apiVersion: 'work.open-cluster-management.io/v1',
+  kind: 'ManifestWork',
+  plural: 'manifestworks',
+  namespaced: true,
+  hasStatus: true,
+  fields: {
+    spec: z.object({ workload: z.object({ manifests: z.array(z.unknown()).optional() }).optional() }).optional(),
+    status: z
+      .object({
+        conditions,
+        resourceStatus: z.object({ manifests: z.array(z.object({ conditions })).optional() }).optional(),
+      })
+      .optional(),
+  },
+});
+export type ManifestWork = ObjectOf<typeof ManifestWork>;
+
+/** The work agent puts it on each work. hub-accept puts it on the binding that the agent needs to take it off again. */
+export const WORK_CLEANUP_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { type Access, EVENT_VERBS, type Watch } from '../../eventing/api/declaration.js';
+import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
+import { formatSelector, type Scope } from '../../eventing/kube/scope.js';
+import { formatDuration } from '../../eventing/kube/time.js';
+import { printable } from '../../eventing/support/text.js';
+import { chooseByName, runtimeSettings } from '../settings/settings.js';
+
+/** What `hubfn functions` prints. All of it comes from the declarations. */
+export function describeFunctions(
+  definitions: readonly FunctionDefinition[],
+  only: readonly string[] | undefined,
+  sections: Readonly<Record<string, unknown>>,
+): string {
+  const shown = only ? only.flatMap((name) => chooseByName(definitions, [name])) : definitions;
+  const runtime = [
+    'runtime: the settings section that applies to all',
+    ...rows('settings', settingsOf(runtimeSettings)),
+  ];
+  const blocks = [
+    ...shown.map((definition) => describeFunction(definition, sections[definition.name])),
+    ...(only ? [] : [runtime]),
+  ];
+  return printable(blocks.map((lines) => `${lines.join('\n')}\n`).join('\n'));
+}
+
+function describeFunction(definition: FunctionDefinition, section: unknown): string[] {
+  const { name, summary, byDefault, settings } = definition;
+  const fn = settings.safeParse(section ?? {}).success ? definition.configure(section ?? {}) : undefined;
+  return [
+    `${name}${byDefault ? ' (default)' : ''}: ${summary}`,
+    ...(fn ? declarationOf(fn) : rows('watches', ['what its required settings say: pass --config to see it'])),
+    ...rows('settings', settingsOf(settings)),
+  ];
+}
+
+function declarationOf({ watches, access, tickSeconds, cautions }: HubFunction): string[] {
+  return [
+    ...rows('watches', watches.map(describeWatch)),
+    ...rows('sweeps', [`every ${formatDuration(tickSeconds)}`]),
+    ...rows('reads', access.filter((entry) => writeVerbs(entry).length === 0).map(describeAccess)),
+    ...rows('writes', access.filter((entry) => writeVerbs(entry).length > 0).map(describeAccess)),
+    ...rows('caution', cautions),
+  ];
+}
+
+function describeWatch({ kind, scope, verbs }: Watch): string {
+  return `${kind.kind}${describeScope(scope)}${verbs.length < EVENT_VERBS.length ? `: ${verbs.join(', ')}` : ''}`;
+}
+
+function describeAccess(access: Access): string {
+  const verbs = writeVerbs(access).join(', ');
+  const notes = [access.metadataOnly ? 'metadata only' : [], access.optional ? 'if installed' : []].flat().join(', ');
+  return `${access.kind.kind}${describeScope(access.scope)}${verbs && `: ${verbs}`}${notes && ` (${notes})`}`;
+}
+
+function writeVerbs({ verbs }: Access): string[] {
+  return verbs.filter((verb) => verb !== 'get' && verb !== 'list');
+}
+
+function describeScope({ namespace, name, namePrefix = '', nameSuffix = '', labels }: Scope): string {
+  const pattern = name ?? (namePrefix + nameSuffix && `${namePrefix}*${nameSuffix}`);
+  const parts = [pattern, namespace && `in ${namespace}`, labels && `labelled ${formatSelector(labels)}`];
+  return parts.map((part) => (part ? ` ${part}` : '')).join('');
+}
+
+function settingsOf(schema: z.ZodType): string[] {
+  const { properties = {}, required = [] } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  return Object.entries(properties).flatMap(([name, setting]) => {
+    if (typeof setting === 'boolean') return [];
+    const fallback = setting.default === undefined ? 'optional' : `default ${JSON.stringify(setting.default)}`;
+    return `${name} (${required.includes(name) ? 'required' : fallback}): ${setting.description ?? ''}`;
+  });
+}
+
+function rows(heading: string, lines: readonly string[]): string[] {
+  return lines.map((line, i) => `  ${(i === 0 ? heading : '').padEnd(10)}${line}`);
+}

@@ -1,0 +1,65 @@
+import { UsageError } from '../../eventing/support/errors.js';
+import type { Kind } from '../../eventing/kube/types.js';
+import { readInputs } from '../../eventing/replay/input/index.js';
+import type { Input } from '../../eventing/replay/input/types.js';
+import { Printer } from '../../eventing/replay/report/printer.js';
+import { FUNCTIONS } from '../../functions/index.js';
+import type { Setup } from '../settings/settings.js';
+
+/** Where a command writes. Tests pass their own. */
+export interface Terminal {
+  readonly stdout: Output;
+  readonly stderr: Output;
+}
+
+export interface Output {
+  readonly isTTY?: boolean;
+  write(text: string): unknown;
+}
+
+export function printerOn(output: Output): Printer {
+  const colour = output.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  return new Printer((text) => output.write(text), { colour });
+}
+
+export function printWarning(stderr: Output, message: string): void {
+  printerOn(stderr).line(0, ['yellow', 'warning:'], message);
+}
+
+/** The kinds of every function that can be configured, so that a file is checked the same whichever are chosen. */
+export function knownKinds({ sections }: Setup): Kind[] {
+  const functions = FUNCTIONS.flatMap(({ name, settings, configure }) =>
+    settings.safeParse(sections[name] ?? {}).success ? [configure(sections[name] ?? {})] : [],
+  );
+  return [...new Set(functions.flatMap(({ watches, access }) => [...watches, ...access]).map(({ kind }) => kind))];
+}
+
+/** Reads and checks files, and prints the warnings about them. */
+export async function readFiles(
+  paths: readonly string[],
+  kinds: readonly Kind[],
+  stderr: Output,
+): Promise<readonly Input[]> {
+  if (paths.length === 0) return [];
+  const { inputs, warnings } = await readInputs(paths, { kinds });
+  for (const warning of warnings) printWarning(stderr, warning);
+  return inputs;
+}
+
+/** A recording holds only what its own functions read. Others would set about making all that it lacks. */
+export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup, stderr: Output): void {
+  for (const input of inputs) {
+    if (input.type !== 'recording' || !input.functions) continue;
+    const recorded = input.functions;
+    const others = functions.map(({ name }) => name).filter((name) => !recorded.includes(name));
+    if (others.length === 0) continue;
+    const fault = `${input.origin.file} was not recorded for ${others.join(', ')}, and may lack what they read.`;
+    printWarning(stderr, `${fault} Add --only ${recorded.join()}.`);
+  }
+}
+
+export function requireOneStandardInput(paths: readonly string[]): void {
+  if (paths.filter((path) => path === '-').length > 1) {
+    throw new UsageError('Standard input can be read only once. Give "-" once, and files for the rest.');
+  }
+}

@@ -1,0 +1,18 @@
+import { asError, UsageError } from '../../eventing/support/errors.js';
+import { redactText } from '../../eventing/redaction/redact.js';
+import { printable } from '../../eventing/support/text.js';
+
+export const EXIT_FAILED = 1;
+export const EXIT_USAGE = 2;
+
+/** Runs a program's body. Whatever it throws becomes one message and an exit status, never a stack trace. */
+export async function runProgram(body: () => Promise<unknown>): Promise<void> {
+  // `hubfn replay ... | head` is not a failure.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT_FAILED));
+  try {
+    await body();
+  } catch (error) {
+    process.stderr.write(`hubfn: ${printable(redactText(asError(error).message))}\n`);
+    process.exitCode = error instanceof UsageError ? EXIT_USAGE : EXIT_FAILED;
+  }
+}

@@ -1,0 +1,56 @@
+import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
+import { LiveClient } from '../../eventing/kube/client/live-client.js';
+import { Announcer } from '../../eventing/telemetry/event-recorder.js';
+import { Dispatcher } from '../../eventing/controller/dispatcher.js';
+import { createLog, type Log, LogObserver } from '../../eventing/telemetry/log.js';
+import type { Observer } from '../../eventing/controller/observer.js';
+import type { RuntimeSettings, Setup } from '../settings/settings.js';
+
+export interface LiveOptions extends ClusterChoice {
+  readonly dryRun?: boolean;
+}
+
+export interface Live {
+  readonly client: LiveClient;
+  readonly dispatcher: Dispatcher;
+  readonly log: Log;
+}
+
+export function connect({ kubeconfig, context }: ClusterChoice, runtime: RuntimeSettings): Promise<LiveClient> {
+  const { concurrency, requestTimeoutSeconds: timeoutSeconds } = runtime;
+  return LiveClient.connect({ kubeconfig, context, concurrency, timeoutSeconds });
+}
+
+/** The chosen functions, wired to a real API server. */
+export async function goLive(setup: Setup, options: LiveOptions, observers: readonly Observer[] = []): Promise<Live> {
+  const { dryRun = false } = options;
+  const client = await connect(options, setup.runtime);
+  const log = createLog(setup.runtime.logLevel);
+  const dispatcher = new Dispatcher(setup.functions, {
+    ...setup.runtime,
+    kube: client,
+    now: () => new Date(),
+    online: true,
+    dryRun,
+    observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : [new Announcer(client, log)])],
+  });
+  return { client, dispatcher, log };
+}
+
+/** Aborts on the first SIGTERM or SIGINT. A second one ends the process at once, as usual. */
+export function shutdownSignal(): AbortSignal {
+  const controller = new AbortController();
+  const stop = () => {
+    process.off('SIGTERM', stop).off('SIGINT', stop);
+    controller.abort();
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  return controller.signal;
+}
+
+export function aborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener('abort', () => resolve(), { once: true });
+  });
+}

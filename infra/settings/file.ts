@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import * as z from 'zod';
+import { asError, UsageError } from '../../eventing/support/errors.js';
+import { type Fields, formatPath, isRecord, valueAt } from '../../eventing/kube/fields.js';
+import { suggest } from '../../eventing/support/spelling.js';
+import { decodeText } from '../../eventing/support/text.js';
+
+type Path = readonly PropertyKey[];
+
+/** A parsed settings file that can say on which line a wrong setting stands. */
+export class SettingsFile {
+  private constructor(
+    readonly sections: Fields,
+    private readonly locate: (path: Path) => string,
+  ) {}
+
+  static async read(file: string | undefined, sectionNames: readonly string[]): Promise<SettingsFile> {
+    if (file === undefined) return new SettingsFile({}, () => 'in the settings file that --config names');
+    const { isMap, isScalar, LineCounter, parseAllDocuments } = await import('yaml');
+    const lineCounter = new LineCounter();
+    const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
+
+    const documents = parseAllDocuments(readText(file), { lineCounter, prettyErrors: false, version: '1.1' });
+    const [error] = documents.flatMap(({ errors }) => errors);
+    if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}`);
+    const [document, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
+    if (second) throw new UsageError(`${at(second.range[0])}: settings must be one YAML document. Remove the "---".`);
+
+    const locate = (path: Path): string => {
+      const parent: unknown = document?.getIn(path.slice(0, -1), true);
+      const pair = isMap(parent)
+        ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))
+        : undefined;
+      if (isScalar(pair?.key)) return at(pair.key.range?.[0]);
+      return path.length > 0 ? locate(path.slice(0, -1)) : file;
+    };
+
+    const sections = orUsageError(file, (): unknown => document?.toJS() ?? {});
+    if (!isRecord(sections)) throw new UsageError(`${file}: settings must be a map with one section per function.`);
+    const unknown = Object.keys(sections).find((name) => !sectionNames.includes(name));
+    if (unknown !== undefined) {
+      throw new UsageError(`${locate([unknown])}: there is no function ${unknown}. ${suggest(unknown, sectionNames)}`);
+    }
+    return new SettingsFile(sections, locate);
+  }
+
+  /** Runs `parse` on one section, and turns its complaints against `schema` into ones that name file and line. */
+  parseSection<T>(name: string, schema: z.ZodType, parse: (section: unknown) => T): T {
+    try {
+      return parse(this.sections[name] ?? {});
+    } catch (error) {
+      if (!(error instanceof z.ZodError)) throw error;
+      throw new UsageError(error.issues.flatMap((issue) => this.#explain(name, schema, issue)).join('\n'));
+    }
+  }
+
+  #explain(section: string, schema: z.ZodType, issue: z.core.$ZodIssue): string[] {
+    const path = [section, ...issue.path];
+    if (issue.code === 'unrecognized_keys') {
+      const known = keysAt(schema, issue.path);
+      return issue.keys.map(
+        (key) => `${this.locate([...path, key])}: ${formatPath(path)} has no setting ${key}. ${suggest(key, known)}`,
+      );
+    }
+    const missing = issue.code !== 'custom' && valueAt(this.sections, path.slice(0, 2).map(String)) === undefined;
+    const choices = issue.code === 'invalid_value' ? ` Choose from ${issue.values.join(', ')}.` : '';
+    if (missing) return [`${formatPath(path)} must be set (${this.locate(path)}).${choices}`];
+    return [`${this.locate(path)}: ${formatPath(path)}: ${issue.message}`];
+  }
+}
+
+function keysAt(schema: unknown, path: Path): string[] {
+  if (schema instanceof z.ZodPipe) return keysAt(schema.in, path);
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
+    return keysAt(schema.unwrap(), path);
+  }
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
+  if (!(schema instanceof z.ZodObject)) return [];
+  return path.length === 0 ? Object.keys(schema.shape) : keysAt(schema.shape[String(path[0])], path.slice(1));
+}
+
+function readText(file: string): string {
+  return orUsageError(file, () => decodeText(readFileSync(file)));
+}
+
+function orUsageError<T>(file: string, attempt: () => T): T {
+  try {
+    return attempt();
+  } catch (cause) {
+    throw new UsageError(`${file} cannot be read: ${asError(cause).message}`, { cause });
+  }
+}
