@@ -2,10 +2,8 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-const forbidImports = (regex, message) => ({ 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] });
-
 export default defineConfig(
-  { ignores: ['dist', '.tap'] },
+  { ignores: ['dist', '.tap', '.cache'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
@@ -19,13 +17,5 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
-  },
-  {
-    files: ['eventing/**'],
-    rules: forbidImports('/(functions|infra)/', 'Imports run one way: infra, functions, eventing.'),
-  },
-  {
-    files: ['functions/*/*.ts'],
-    rules: forbidImports('^\\.\\./(?!_ocm/|\\.\\./eventing/)', 'A function imports only _ocm and eventing.'),
   },
 );

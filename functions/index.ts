@@ -1,4 +1,4 @@
-import type { FunctionDefinition } from '../eventing/api/index.js';
+import type { FunctionDefinition } from 'hubfn';
 import addonEnable from './addon-enable/index.js';
 import addonLabel from './addon-label/index.js';
 import addonRender from './addon-render/index.js';

@@ -1,26 +1,43 @@
 import { differingFields, extended, type Fields, type ListComparisons } from '../kube/fields.js';
 import { isDeleting } from '../kube/objects.js';
 import { timestamp } from '../kube/time.js';
-import type { Condition, KubeObject, ObjectMeta, OwnerReference, Subresource } from '../kube/types.js';
+import type { Condition, KubeObject, ObjectMeta, OwnerReference, Patch, Subresource } from '../kube/types.js';
+import { refuseUnknown } from '../support/options.js';
 import type { Change } from './plan.js';
+import { withPruning } from './pruning.js';
 
 // Each builder returns undefined when the object is already as wanted, so a plan can state its wishes unconditionally.
 
 export interface PatchOptions {
   readonly subresource?: Subresource;
+  /** How to compare the lists in fields of these names. By default each live item must hold the wanted one's fields. */
   readonly lists?: ListComparisons;
 }
 
+export interface EnsureOptions extends Pick<PatchOptions, 'lists'> {
+  /** Removes a field that an earlier `ensure` set and `wanted` no longer has. Annotation `hubfn/fields` names them. */
+  readonly prune?: boolean;
+}
+
+/** Creates an object. If one of that name exists by then, the key is planned again. */
 export function create(object: KubeObject, reason: string): Change {
   return { type: 'create', object, reason };
 }
 
 /** Makes `live` hold the `wanted` fields. Others are left as they are; `null` removes one. */
-export function patch(live: KubeObject, wanted: Fields, reason: string, options?: PatchOptions): Change | undefined {
-  const fields = differingFields(live, wanted, options?.lists);
-  return fields && { type: 'patch', object: live, patch: fields, subresource: options?.subresource, reason };
+export function patch<T extends KubeObject>(
+  live: T,
+  wanted: Patch<NoInfer<T>>,
+  reason: string,
+  options: PatchOptions = {},
+): Change | undefined {
+  refuseUnknown(options, ['subresource', 'lists'], 'patch');
+  const { subresource, lists } = options;
+  const fields = differingFields(live, wanted as Fields, lists);
+  return fields && { type: 'patch', object: live, patch: fields, reason, ...(subresource && { subresource }) };
 }
 
+/** Deletes this very object, and never a later one of the same name. */
 export function remove(live: KubeObject | undefined, reason: string): Change | undefined {
   return live && !isDeleting(live) ? { type: 'delete', object: live, reason } : undefined;
 }
@@ -30,11 +47,14 @@ export function ensure(
   live: KubeObject | undefined,
   wanted: KubeObject,
   reason: string,
-  lists?: ListComparisons,
+  options: EnsureOptions = {},
 ): Change | undefined {
-  if (!live) return create(wanted, reason);
+  refuseUnknown(options, ['prune', 'lists'], 'ensure');
+  const { prune, lists } = options;
+  const object = prune ? withPruning(wanted, live) : wanted;
+  if (!live) return create(object, reason);
   if (isDeleting(live)) return undefined;
-  const { apiVersion, kind, metadata, ...body } = wanted;
+  const { apiVersion, kind, metadata, ...body } = object;
   const repair = patch(live, extended(body, { metadata: besideOthers(metadata, live.metadata) }), reason, { lists });
   return repair && { ...repair, ofChild: true };
 }
@@ -57,10 +77,12 @@ function withOwners(live: OwnerReference[], wanted: OwnerReference[]): OwnerRefe
   ];
 }
 
+/** `null` removes a label. Those not named stay. */
 export function setLabels(live: KubeObject, labels: Record<string, string | null>, reason: string): Change | undefined {
   return patch(live, { metadata: { labels } }, reason);
 }
 
+/** `null` removes an annotation. Those not named stay. */
 export function setAnnotations(
   live: KubeObject,
   annotations: Record<string, string | null>,
@@ -105,6 +127,7 @@ export function withConditions(
   return [...conditions.values()];
 }
 
+/** Puts these conditions in the object's status, beside those of other types. */
 export function setConditions(
   live: KubeObject & { status?: { conditions?: Condition[] | null } },
   wanted: readonly WantedCondition[],
@@ -113,5 +136,5 @@ export function setConditions(
 ): Change | undefined {
   if (wanted.length === 0) return undefined;
   const conditions = withConditions(live.status?.conditions, wanted, now);
-  return patch(live, { status: { conditions } }, reason, { subresource: 'status' });
+  return patch<KubeObject>(live, { status: { conditions } }, reason, { subresource: 'status' });
 }

@@ -1,58 +1,92 @@
+import type { PolicyRule } from '../kube/kinds.js';
 import type { Scope } from '../kube/scope.js';
-import type { Kind, ObjectRef, Subresource } from '../kube/types.js';
+import type { Kind, ObjectName, Subresource } from '../kube/types.js';
+import type { Key } from './key.js';
 
 export const EVENT_VERBS = ['add', 'update', 'delete'] as const;
 export type EventVerb = (typeof EVENT_VERBS)[number];
 
-/** Stands for a key when an object concerns all of them. Its events start a sweep. */
-export const EVERY_KEY = Symbol('every key');
+export type AccessVerb = 'get' | 'list' | 'create' | 'patch' | 'delete' | `patch/${Subresource}`;
 
-/** Maps an object's name to the key it concerns, or to nothing if it is not ours. */
-export type KeyOf = (ref: ObjectRef) => string | typeof EVERY_KEY | undefined;
+/** Maps an object's name to the keys that it concerns, if any. `namespace` is empty for a cluster-scoped object. */
+export type KeyMapper = (object: Required<ObjectName>) => Key | readonly Key[] | 'all' | undefined;
 
-export interface Watch {
+/** Objects whose changes wake a function. A bare kind stands for all of its objects. */
+export interface WatchSpec extends Scope {
   readonly kind: Kind;
-  readonly keyOf: KeyOf;
+  /** All three by default, except that `owns` leaves out `add`. */
+  readonly events?: readonly EventVerb[];
+  /**
+   * The key that an object concerns. By default that is its own name; or its namespace, where only it has one.
+   * `all` starts a sweep. `self` hands the plan the object's own name and kind, for when the name tells too little.
+   */
+  readonly key?: KeyMapper | 'all' | 'self';
+}
+
+/** What a plan may do with some objects. A selector narrows lists only, since RBAC and a `get` know no labels. */
+export interface AccessSpec extends Scope {
+  readonly kind: Kind;
+  /** These add to what `for`, `owns` and `watches` imply for the kind. With `get` or `list`, they replace it. */
+  readonly verbs?: readonly AccessVerb[];
+  /** The function works without this kind's CRD. Its plan reads the kind through `ifInstalled`. */
+  readonly optional?: boolean;
+  /** Reads fetch metadata and nothing else. */
+  readonly metadataOnly?: boolean;
+}
+
+/** A rule that holds in one namespace, or without one, everywhere. */
+export type Grant = PolicyRule & { readonly namespace?: string };
+
+/** Everything that a function listens to and touches. Its sources, Triggers, routing and RBAC all derive from it. */
+export interface DeclarationSpec {
+  /** The kind that a key stands for. It may be read. */
+  readonly for?: Kind | Omit<WatchSpec, 'key'>;
+  /** The children that plans make. They may be read, created, patched and deleted, and sweeps find their orphans. */
+  readonly owns?: readonly (Kind | WatchSpec)[];
+  /** The other inputs of a plan. They may be read. */
+  readonly watches?: readonly (Kind | WatchSpec)[];
+  /** Whatever else a plan reads or writes. */
+  readonly access?: readonly AccessSpec[];
+  /** Keys that every sweep plans, though no object may exist to tell of them. */
+  readonly keys?: readonly Key[];
+  /** Rights that its account needs but its plan never uses, such as those it hands on in a role. */
+  readonly grants?: readonly Grant[];
+  /** What an administrator should know before deploying it. */
+  readonly cautions?: readonly string[];
+}
+
+/** What a source needs to know of a watch. */
+export interface Watched {
+  readonly kind: Kind;
   readonly scope: Scope;
   readonly verbs: readonly EventVerb[];
-  /** Whether a sweep lists this kind to find keys. Switch it off for a numerous kind that never has a key to itself. */
-  readonly swept: boolean;
-  /** The plan depends only on this kind's labels, annotations and deletion, so other updates may pass unheeded. */
+  /** The plan sees only this kind's metadata, so other updates may pass unheeded. */
   readonly labelsOnly?: true;
 }
 
-type WatchOptions = Scope & Partial<Pick<Watch, 'verbs' | 'swept' | 'labelsOnly'>>;
-
-export function on(kind: Kind, keyOf: KeyOf, options: WatchOptions = {}): Watch {
-  const { verbs = EVENT_VERBS, swept = true, labelsOnly, ...scope } = options;
-  return { kind, keyOf, scope, verbs, swept, labelsOnly };
+export interface Watch extends Watched {
+  readonly keysOf: (object: ObjectName) => string[] | 'all';
+  /** A sweep lists these objects to find keys. */
+  readonly swept: boolean;
 }
-
-export const byName: KeyOf = ({ name }) => name;
-export const byNamespace: KeyOf = ({ namespace }) => namespace;
-export const everyKey: KeyOf = () => EVERY_KEY;
-
-export type AccessVerb = 'get' | 'list' | 'create' | 'patch' | 'delete' | `patch/${Subresource}`;
 
 export interface Access {
   readonly kind: Kind;
   readonly verbs: readonly AccessVerb[];
-  /** Every read and write must fall within it. Labels narrow lists only. */
   readonly scope: Scope;
-  /** The function works without this kind's CRD. Its plan reads the kind through `ifInstalled`. */
   readonly optional: boolean;
-  /** Reads fetch metadata and nothing else. */
   readonly metadataOnly: boolean;
 }
 
-export function may(
-  kind: Kind,
-  verbs: readonly AccessVerb[],
-  options: Scope & Partial<Pick<Access, 'optional' | 'metadataOnly'>> = {},
-): Access {
-  const { optional = false, metadataOnly = false, ...scope } = options;
-  return { kind, verbs, scope, optional, metadataOnly };
+/** A `DeclarationSpec` with all that it implies spelt out. */
+export interface Declaration {
+  readonly watches: readonly Watch[];
+  readonly access: readonly Access[];
+  readonly keys: readonly string[];
+  readonly grants: readonly Grant[];
+  readonly cautions: readonly string[];
 }
 
-export const READ = ['get', 'list'] as const;
-export const MANAGE = [...READ, 'create', 'patch', 'delete'] as const;
+export function isRead(verb: AccessVerb): boolean {
+  return verb === 'get' || verb === 'list';
+}

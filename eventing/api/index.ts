@@ -1,14 +1,50 @@
-// What a function imports.
-export * from './changes.js';
-export * from './declaration.js';
-export { InvalidObjectError, UsageError } from '../support/errors.js';
-export * from './function.js';
+// The entry point `hubfn`: all that a function's author imports, beside kinds.
+
+// Declaring
+export { defineFunction, type FunctionDefinition, type FunctionSpec } from './function.js';
+export { defineKind } from '../kube/schema.js';
+export type { AccessSpec, AccessVerb, EventVerb, Grant, KeyMapper, WatchSpec } from './declaration.js';
+export type { Key } from './key.js';
+
+// Reading
+export type { Context, Gauge, ListOptions, Reader, Survey } from './context.js';
 export { ifInstalled } from '../kube/errors.js';
-export { type Fields, isRecord, type ListComparisons } from '../kube/fields.js';
-export * from '../kube/kinds.js';
-export * from '../kube/names.js';
-export * from '../kube/objects.js';
-export * from '../kube/schema.js';
-export * from '../kube/time.js';
-export type { Condition, Kind, KubeObject, ObjectMeta, ObjectOf, ObjectRef, Reader } from '../kube/types.js';
-export { andThen, announced, type Change, note, type Plan, urgently, waitFor, warn } from './plan.js';
+export { TerminalError } from '../support/errors.js';
+
+// Changing
+export {
+  addFinalizers,
+  create,
+  ensure,
+  type EnsureOptions,
+  patch,
+  type PatchOptions,
+  remove,
+  removeFinalizers,
+  setAnnotations,
+  setConditions,
+  setLabels,
+  type WantedCondition,
+  withConditions,
+} from './changes.js';
+
+// The other steps of a plan
+export { andThen, note, requeueAt, urgently, waitFor, warn, withEvent } from './plan.js';
+export type { Barrier, Change, EventSpec, Message, Plan, Requeue, Step } from './plan.js';
+
+// Objects
+export {
+  conditionOf,
+  controllerReference,
+  describe,
+  hasFinalizer,
+  isDeleting,
+  isOwnedBy,
+  matchesSelector,
+  objectOf,
+} from '../kube/objects.js';
+export type { LabelSelector, Requirement } from '../kube/selector.js';
+export type { Condition, Kind, KubeObject, ObjectMeta, ObjectName, ObjectOf, Patch } from '../kube/types.js';
+
+// Time
+export { formatDuration, secondsAfter, secondsBetween, timestamp } from '../kube/time.js';

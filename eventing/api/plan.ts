@@ -2,7 +2,7 @@ import type { Fields } from '../kube/fields.js';
 import type { KubeObject, Subresource } from '../kube/types.js';
 
 /** A Kubernetes Event to record on the changed object, with the change's reason as its message. */
-export interface Announcement {
+export interface EventSpec {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
 }
@@ -14,75 +14,75 @@ interface ChangeBase {
   readonly reason: string;
   /** Made ahead of a sweep's backlog, and never held back in a fight. */
   readonly urgent?: boolean;
-  readonly announcement?: Announcement;
+  readonly event?: EventSpec;
   /** The object is one that the plan would create if it were missing: a child, and no input. */
   readonly ofChild?: boolean;
 }
 
+/** One write. */
 export type Change =
   | (ChangeBase & { readonly type: 'create' | 'delete' })
   | (ChangeBase & { readonly type: 'patch'; readonly patch: Fields; readonly subresource?: Subresource });
 
-export interface Remark {
+/** Something that a plan has to say. */
+export interface Message {
   readonly type: 'wait' | 'warning' | 'note';
   readonly message: string;
 }
 
-/** Changes are independent unless this stands between them: those after it are made only if all before it succeed. */
-export const andThen = Symbol('andThen');
+export interface Barrier {
+  readonly type: 'barrier';
+}
 
-/** What a function wants done. Lists nest, and `undefined` is a change that turned out not to be needed. */
-export type Plan = readonly (Change | Remark | typeof andThen | undefined | Plan)[];
+export interface Requeue {
+  readonly type: 'requeue';
+  /** RFC 3339. */
+  readonly at: string;
+}
+
+/** Plain data, told apart by `type`, so a plan means the same after JSON or from another copy of this package. */
+export type Step = Change | Message | Barrier | Requeue;
+
+/** What a function wants done. Lists nest, and `undefined` or `null` is a change that turned out not to be needed. */
+export type Plan = readonly (Step | undefined | null | Plan)[];
+
+/** Changes are independent unless this stands between them: those after it are made only if all before it succeed. */
+export const andThen: Barrier = { type: 'barrier' };
 
 /** Nothing is wrong, but the next step is someone else's. An event or a sweep will bring the key back. */
-export function waitFor(what: string): Remark {
+export function waitFor(what: string): Message {
   return { type: 'wait', message: what };
 }
 
-/** Something that a person should mend. It is logged and shown, and does not fail the run. */
-export function warn(message: string): Remark {
+/** Something that a person should repair. It is logged and shown, and does not fail the run. */
+export function warn(message: string): Message {
   return { type: 'warning', message };
 }
 
 /** Background for someone who asks about this key, such as why nothing needs doing. */
-export function note(message: string): Remark {
+export function note(message: string): Message {
   return { type: 'note', message };
+}
+
+/**
+ * Plans this key again at `time`, even if nothing changes. A pod that has scaled to zero keeps no timer, and the next
+ * sweep makes up for it: the run is then at most one tick late. A time that has passed is met by this very run.
+ */
+export function requeueAt(time: Date): Requeue {
+  return { type: 'requeue', at: time.toISOString() };
 }
 
 /** Marks every change in `plan` as urgent. For revoking access and for reporting an outage. */
 export function urgently(...plan: Plan): Plan {
-  return plan.map((step) => {
-    if (isPlan(step)) return urgently(...step);
-    return typeof step === 'object' && 'object' in step ? { ...step, urgent: true } : step;
-  });
+  return stepsOf(plan).map((step) => ('object' in step ? { ...step, urgent: true } : step));
 }
 
-export function announced(change: Change | undefined, announcement: Announcement): Change | undefined {
-  return change && { ...change, announcement };
+/** Also records a Kubernetes Event on the object, once the change is made. */
+export function withEvent(change: Change | undefined, event: EventSpec): Change | undefined {
+  return change && { ...change, event };
 }
 
-/** A plan, flattened: its changes in the groups that `andThen` separates, and its remarks. */
-export interface Stages {
-  readonly stages: Change[][];
-  readonly remarks: Remark[];
-}
-
-export function toStages(plan: Plan): Stages {
-  let current: Change[] = [];
-  const stages = [current];
-  const remarks: Remark[] = [];
-
-  const visit = (step: Plan[number]): void => {
-    if (step === undefined) return;
-    if (step === andThen) stages.push((current = []));
-    else if (isPlan(step)) step.forEach(visit);
-    else if ('object' in step) current.push(step);
-    else remarks.push(step);
-  };
-  visit(plan);
-  return { stages: stages.filter((stage) => stage.length > 0), remarks };
-}
-
-function isPlan(step: Plan[number]): step is Plan {
-  return Array.isArray(step);
+/** A plan's steps in order, without its nesting and its gaps. */
+export function stepsOf(plan: Plan): Step[] {
+  return ((plan as unknown[]).flat(Infinity) as (Step | undefined)[]).filter((step) => !!step);
 }

@@ -1,45 +1,47 @@
+import type { Reader } from '../api/context.js';
 import type { Access, AccessVerb } from '../api/declaration.js';
-import { InvalidObjectError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
 import { formatPath } from '../kube/fields.js';
 import { describe, refTo, sameKind } from '../kube/objects.js';
 import { issuesIn } from '../kube/schema.js';
-import { inScope, nameInScope } from '../kube/scope.js';
-import type { Kind, KubeObject, ListOptions, ObjectName, Reader, TypeMeta } from '../kube/types.js';
+import { inScope, nameInScope, type Scope, within } from '../kube/scope.js';
+import { faultInSelector, type LabelSelector, requirementsOf, selectorOf, selectsAllOf } from '../kube/selector.js';
+import type { Kind, KubeObject, ObjectName, Reader as HubReader, TypeMeta } from '../kube/types.js';
+import { TerminalError } from '../support/errors.js';
+import { refuseUnknown } from '../support/options.js';
 
 /** A function went beyond its declaration. Its generated RBAC would refuse too, so this fails on a laptop first. */
-export class UndeclaredAccessError extends Error {
-  override readonly name = 'UndeclaredAccessError';
-
-  constructor(fn: HubFunction, verb: AccessVerb, what: string) {
-    super(`${fn.name} may not ${verb} ${what}. Add that to the access in its declaration.`);
-  }
+function undeclared(fn: HubFunction, verb: AccessVerb, what: string): Error {
+  return new TerminalError(`${fn.name} may not ${verb} ${what}. Add that to the access in its declaration.`);
 }
 
 export function requireAccess(fn: HubFunction, verb: AccessVerb, type: TypeMeta, name: ObjectName): Access {
   const access = fn.access.find(
     ({ kind, verbs, scope }) => sameKind(kind, type) && verbs.includes(verb) && nameInScope(scope, name),
   );
-  if (!access) throw new UndeclaredAccessError(fn, verb, describe(refTo(type, name)));
+  if (!access) throw undeclared(fn, verb, describe(refTo(type, name)));
   return access;
 }
 
-export function listAccess(fn: HubFunction, type: TypeMeta, namespace: string | undefined): Access | undefined {
-  return fn.access.find(
+/** The entry that allows a list. One that holds all of `wanted` is preferred; any other narrows it. */
+export function listAccess(fn: HubFunction, type: TypeMeta, wanted: Scope): Access | undefined {
+  const { namespace } = wanted;
+  const allowing = fn.access.filter(
     ({ kind, verbs, scope }) =>
       sameKind(kind, type) &&
       verbs.includes('list') &&
       (scope.namespace ?? namespace) === (namespace ?? scope.namespace),
   );
+  return allowing.find(({ scope }) => within(wanted, scope)) ?? allowing[0];
 }
 
-export interface GuardOptions {
+export interface CheckOptions {
   /** Leaves malformed objects out of lists instead of failing, for a view of the whole fleet. */
   readonly skipMalformed?: boolean;
 }
 
 /** The reader that a plan gets: it sees only what the function declared, and only objects of the expected shape. */
-export function guardedReader(fn: HubFunction, kube: Reader, { skipMalformed }: GuardOptions = {}): Reader {
+export function checkedReader(fn: HubFunction, kube: HubReader, { skipMalformed }: CheckOptions = {}): Reader {
   return {
     async get(kind, name) {
       const { metadataOnly } = requireAccess(fn, 'get', kind, name);
@@ -47,14 +49,15 @@ export function guardedReader(fn: HubFunction, kube: Reader, { skipMalformed }: 
       return object && checked(kind, object);
     },
 
-    async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}) {
-      const access = listAccess(fn, kind, options.namespace);
-      if (!access) throw new UndeclaredAccessError(fn, 'list', kind.plural);
+    async list(kind, options = {}) {
+      checkListOptions(kind, options);
+      const access = listAccess(fn, kind, options);
+      if (!access) throw undeclared(fn, 'list', kind.plural);
       const { scope, metadataOnly } = access;
       const listed = await kube.list(kind, {
         namespace: options.namespace ?? scope.namespace,
         name: options.name ?? scope.name,
-        labels: options.labels ? { ...scope.labels, ...options.labels } : scope.labels,
+        selector: bothOf(scope.selector, options.selector),
         metadataOnly,
       });
       const objects = listed.filter((object) => inScope(scope, object));
@@ -63,9 +66,21 @@ export function guardedReader(fn: HubFunction, kube: Reader, { skipMalformed }: 
   };
 }
 
+function checkListOptions({ kind, plural, namespaced }: Kind, options: Scope): void {
+  const where = `A list of ${plural}`;
+  refuseUnknown(options, ['namespace', 'name', 'selector'], where);
+  if (options.namespace !== undefined && !namespaced) throw new TerminalError(`${where}: ${kind} has no namespace.`);
+  const fault = options.selector && faultInSelector(options.selector);
+  if (fault) throw new TerminalError(`${where}: in its selector, ${fault}.`);
+}
+
+function bothOf(a: LabelSelector | undefined, b: LabelSelector | undefined): LabelSelector | undefined {
+  return selectsAllOf(a, b) ? b : selectorOf([...requirementsOf(a), ...requirementsOf(b)]);
+}
+
 function checked<T extends KubeObject>(kind: Kind<T>, object: T): T {
   const fault = faultIn(kind, object);
-  if (fault) throw new InvalidObjectError(`${describe(object)}: ${fault}. Correct the field or remove it.`);
+  if (fault) throw new TerminalError(`${describe(object)}: ${fault}. Correct the field or remove it.`);
   return object;
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { AccessVerb } from '../api/declaration.js';
-import { asError, InvalidObjectError } from '../support/errors.js';
+import { asError, TerminalError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
 import { isStale } from '../kube/errors.js';
 import { type Fields, formatPath, patchedPaths, valueAt } from '../kube/fields.js';
@@ -126,7 +126,7 @@ function overtaken(patch: Fields, read: KubeObject, current: KubeObject): boolea
 }
 
 function withoutEffect(change: Change): Error {
-  return new InvalidObjectError(
+  return new TerminalError(
     `${describe(change.object)}: the API server took a patch of ${fieldsOf(change).join(', ')} and changed nothing. ` +
       'Check that the CRD has those fields and that no webhook resets them.',
   );

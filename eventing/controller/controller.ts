@@ -1,31 +1,37 @@
 import { Coalescer } from '../support/coalescer.js';
 import { asError } from '../support/errors.js';
-import type { HubFunction, Survey } from '../api/function.js';
-import { ApiError } from '../kube/errors.js';
+import { randomUUID } from 'node:crypto';
+import type { Survey } from '../api/context.js';
+import type { HubFunction } from '../api/function.js';
+import { ApiError, isTransient } from '../kube/errors.js';
 import { extended } from '../kube/fields.js';
+import { Alarms, realTimer, type SetTimer } from './alarms.js';
 import { fieldManagerOf } from './apply.js';
 import { Echoes, type Report } from './echoes.js';
 import { Fights } from './fights.js';
 import { KeyQueue, type Lane } from './key-queue.js';
 import type { Observer, Sweep } from './observer.js';
-import { reconcile, type Surroundings, type Verdict, verdictOf } from './reconcile.js';
+import { reconcile, type Environment, type Verdict, verdictOf } from './reconcile.js';
 import { scan } from './scan.js';
 
-export interface RunnerOptions extends Pick<Surroundings, 'kube' | 'now' | 'online' | 'dryRun'> {
+export interface ControllerOptions extends Pick<Environment, 'kube' | 'now' | 'connect' | 'dryRun'> {
   readonly observers?: readonly Observer[];
   /** Keys in progress at once. */
   readonly concurrentKeys?: number;
   readonly maxWaitingKeys?: number;
   readonly sweepDeadlineSeconds?: number;
+  readonly setTimer?: SetTimer;
 }
 
-export const RUNNER_DEFAULTS = { concurrentKeys: 32, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
+export const CONTROLLER_DEFAULTS = { concurrentKeys: 32, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
 
 const STOPPING = 'the process is stopping';
 
 interface Outcome {
   readonly verdict: Verdict;
   readonly wrote: boolean;
+  /** The API server was at fault, so the whole sweep is worth repeating. */
+  readonly unavailable?: boolean;
 }
 
 interface Scanned {
@@ -35,24 +41,31 @@ interface Scanned {
 }
 
 /** One function in live operation: its queue of keys and its sweeps. */
-export class Runner {
-  readonly #options: RunnerOptions & Record<keyof typeof RUNNER_DEFAULTS, number>;
+export class Controller {
+  readonly #options: ControllerOptions & Record<keyof typeof CONTROLLER_DEFAULTS, number>;
   readonly #queue: KeyQueue<Outcome>;
   readonly #scans = new Coalescer<{ readonly sweep: Promise<Sweep> }>();
   readonly #echoes: Echoes;
   readonly #fights: Fights;
+  readonly #alarms: Alarms;
   readonly #sweeping = new Set<AbortController>();
   #stopped = false;
   #survey?: Survey;
 
   constructor(
     readonly fn: HubFunction,
-    options: RunnerOptions,
+    options: ControllerOptions,
   ) {
-    this.#options = { ...RUNNER_DEFAULTS, ...options };
+    this.#options = { ...CONTROLLER_DEFAULTS, ...options };
     this.#queue = new KeyQueue((key, cause) => this.#reconcile(key, cause), this.#options.concurrentKeys);
     this.#echoes = new Echoes(options.now);
     this.#fights = new Fights(fieldManagerOf(fn));
+    // Two ticks ahead, so that no alarm falls between one sweep and a late next one.
+    this.#alarms = new Alarms((key) => void this.run(key, randomUUID()), {
+      now: options.now,
+      setTimer: options.setTimer ?? realTimer,
+      horizonMs: 2 * fn.tickSeconds * 1000,
+    });
   }
 
   get scanning(): boolean {
@@ -90,6 +103,7 @@ export class Runner {
     for (const sweep of this.#sweeping) sweep.abort(cutShort(STOPPING));
     this.#queue.drop();
     await this.#queue.drained();
+    this.#alarms.clear();
   }
 
   get #observers(): readonly Observer[] {
@@ -115,7 +129,7 @@ export class Runner {
       sweep = await unlessAborted(limit.signal, this.#workOff(scanned, cause));
     } catch (thrown) {
       const [error, keys] = [asError(thrown), scanned?.keys ?? 0];
-      sweep = { verdict: verdictOf([error]), keys, mended: 0, failed: 0, error, survey: scanned?.survey };
+      sweep = { verdict: verdictOf([error]), keys, repaired: 0, failed: 0, error, survey: scanned?.survey };
     }
     clearTimeout(timer);
     this.#sweeping.delete(limit);
@@ -129,27 +143,28 @@ export class Runner {
     const outcomes = await Promise.all(due.map(({ key, lane }) => this.#enqueue(key, lane, cause)));
     const count = (test: (outcome: Outcome | undefined) => unknown) => outcomes.filter(test).length;
     const dropped = count((outcome) => !outcome);
-    const passing = count((outcome) => outcome?.verdict === 'retry');
     return {
-      verdict: dropped + passing > 0 ? 'retry' : 'done',
+      verdict: dropped + count((outcome) => outcome?.unavailable) > 0 ? 'retry' : 'done',
       keys,
-      mended: count((outcome) => outcome?.wrote),
-      failed: passing + count((outcome) => outcome?.verdict === 'failed'),
+      repaired: count((outcome) => outcome?.wrote),
+      failed: count((outcome) => outcome?.verdict === 'retry' || outcome?.verdict === 'failed'),
       error: dropped > 0 ? cutShort(`${dropped} keys are left for the next one`) : undefined,
       survey,
     };
   }
 
   async #scan(signal: AbortSignal): Promise<Scanned> {
-    const { kube, now, online } = this.#options;
+    const { kube, now, connect } = this.#options;
     const due: Scanned['due'][number][] = [];
     let keys = 0;
-    const survey = await scan(this.fn, { kube, now: now(), online, signal }, (finding) => {
+    const survey = await scan(this.fn, { kube, now: now(), connect, signal }, (finding) => {
       keys++;
       // A key that fails on the snapshot is run as well, so that its failure is reported like any other.
       if (finding.changes.length > 0 || finding.error) {
         due.push({ key: finding.key, lane: finding.changes.some(({ urgent }) => urgent) ? 'front' : 'back' });
       } else {
+        // The snapshot may be older than the key's last run, so it calls off no alarm.
+        if (finding.requeueAt) this.#alarms.noLaterThan(finding.key, finding.requeueAt);
         for (const observer of this.#observers) observer.screened?.(this.fn, finding);
       }
     });
@@ -171,10 +186,13 @@ export class Runner {
       extended(this.#options, { fights: this.#fights, survey: this.#survey?.facts }),
     );
     // What a plan waits for may come with no event of its own, so any event is worth another look.
-    if (run.errors.length === 0 && !run.remarks.some(({ type }) => type === 'wait')) this.#echoes.learn(key, run.seen);
+    if (run.errors.length === 0 && !run.messages.some(({ type }) => type === 'wait')) this.#echoes.learn(key, run.seen);
     const seconds = (performance.now() - started) / 1000;
     for (const observer of this.#observers) await observer.ran?.(this.fn, extended(run, { cause, seconds }));
-    return { verdict: verdictOf(run.errors), wrote: run.writes.some(({ outcome }) => outcome === 'made') };
+    const verdict = verdictOf(run.errors);
+    this.#alarms.afterRun(key, { failed: verdict === 'retry', requeueAt: run.requeueAt });
+    const wrote = run.writes.some(({ outcome }) => outcome === 'made');
+    return { verdict, wrote, unavailable: run.errors.some(isTransient) };
   }
 }
 

@@ -1,13 +1,8 @@
-import { EVERY_KEY } from '../api/declaration.js';
 import type { HubFunction } from '../api/function.js';
 import type { HubEvent } from './events.js';
-import type { Observer } from './observer.js';
-import type { Verdict } from './reconcile.js';
+import type { Answer, Observer } from './observer.js';
 import { reportIn, route } from './routing.js';
-import { Runner, type RunnerOptions } from './controller.js';
-
-/** `ignored`: no function wanted the event. `refused`: too many keys were waiting. */
-export type Answer = Verdict | 'ignored' | 'refused';
+import { Controller, type ControllerOptions } from './controller.js';
 
 const WORST_FIRST: readonly Answer[] = ['refused', 'retry', 'failed', 'idle', 'done'];
 
@@ -17,31 +12,33 @@ export function deservesRetry(answer: Answer): boolean {
 
 /** Hands each event to the functions that watch it. They work side by side, so none waits for another. */
 export class Dispatcher {
-  readonly runners: readonly Runner[];
+  readonly controllers: readonly Controller[];
   readonly #observers: readonly Observer[];
 
-  constructor(functions: readonly HubFunction[], options: RunnerOptions) {
-    this.runners = functions.map((fn) => new Runner(fn, options));
+  constructor(functions: readonly HubFunction[], options: ControllerOptions) {
+    this.controllers = functions.map((fn) => new Controller(fn, options));
     this.#observers = options.observers ?? [];
   }
 
   /** Resolves when the work is done. */
   async dispatch(event: HubEvent): Promise<Answer> {
-    const answers = await Promise.all(this.runners.flatMap((runner) => deliver(runner, event)));
+    const answers = await Promise.all(this.controllers.flatMap((controller) => deliver(controller, event)));
     const answer = WORST_FIRST.find((candidate) => answers.includes(candidate)) ?? 'ignored';
     for (const observer of this.#observers) observer.answered?.(event, answer);
     return answer;
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.runners.map((runner) => runner.stop()));
+    await Promise.all(this.controllers.map((controller) => controller.stop()));
   }
 }
 
-function deliver(runner: Runner, event: HubEvent): Promise<Answer>[] {
-  const keys = route(runner.fn, event);
-  if (keys === EVERY_KEY) return [runner.sweep(event.id).then(({ verdict }) => verdict)];
+function deliver(controller: Controller, event: HubEvent): Promise<Answer>[] {
+  const keys = route(controller.fn, event);
+  if (keys === 'all') return [controller.sweep(event.id).then(({ verdict }) => verdict)];
   return keys.map((key) =>
-    runner.hasRoomFor(key) ? runner.run(key, event.id, reportIn(runner.fn, event)) : Promise.resolve('refused'),
+    controller.hasRoomFor(key)
+      ? controller.run(key, event.id, reportIn(controller.fn, event))
+      : Promise.resolve('refused'),
   );
 }

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { patchedPaths, valueAt } from '../kube/fields.js';
 import { describe } from '../kube/objects.js';
 import { timestamp } from '../kube/time.js';
-import { type Change, type Remark, warn } from '../api/plan.js';
+import { type Change, type Message, warn } from '../api/plan.js';
 import { targetOf, type Write } from './apply.js';
 
 /** Setting a field to the same value this many times, each within QUIET_MS of the last, is a fight. */
@@ -14,7 +14,7 @@ const LONGEST_HOLD_MS = 30 * 60_000;
 const GRUDGE_MS = 60 * 60_000;
 
 /** Our repeated writes of one value to one field. */
-interface Bout {
+interface Conflict {
   readonly value: string;
   readonly rounds: number;
   /** When the write was last made, plus its hold. */
@@ -25,7 +25,7 @@ interface Bout {
 export class Fights {
   readonly #manager: string;
   /** By object and field. */
-  readonly #bouts = new Map<string, Bout>();
+  readonly #conflicts = new Map<string, Conflict>();
   #prunedAt = 0;
 
   constructor(fieldManager: string) {
@@ -38,9 +38,9 @@ export class Fights {
   }
 
   /** Takes in one run's writes, and returns a warning for each fight among them. */
-  learn(writes: readonly Write[], now: Date): Remark[] {
+  learn(writes: readonly Write[], now: Date): Message[] {
     this.#prune(now.getTime());
-    const warnings = new Map<string, Remark>();
+    const warnings = new Map<string, Message>();
     for (const { change, outcome } of writes) {
       const fight =
         outcome === 'made' ? this.#count(change, now.getTime()) : outcome === 'held' && this.#fightOver(change);
@@ -49,30 +49,30 @@ export class Fights {
     return [...warnings.values()];
   }
 
-  #count(change: Change, now: number): Bout | undefined {
-    let fight: Bout | undefined;
+  #count(change: Change, now: number): Conflict | undefined {
+    let fight: Conflict | undefined;
     for (const [field, value] of wishesOf(change)) {
-      const bout = nextRound(value(), this.#bouts.get(field), now);
-      this.#bouts.set(field, bout);
-      if (isFight(bout)) fight = bout;
+      const conflict = nextRound(value(), this.#conflicts.get(field), now);
+      this.#conflicts.set(field, conflict);
+      if (isFight(conflict)) fight = conflict;
     }
     return fight;
   }
 
-  #fightOver(change: Change): Bout | undefined {
+  #fightOver(change: Change): Conflict | undefined {
     for (const [field, value] of wishesOf(change)) {
-      const bout = this.#bouts.get(field);
-      if (bout && isFight(bout) && bout.value === value()) return bout;
+      const conflict = this.#conflicts.get(field);
+      if (conflict && isFight(conflict) && conflict.value === value()) return conflict;
     }
     return undefined;
   }
 
-  #report(change: Change, bout: Bout): Remark {
+  #report(change: Change, conflict: Conflict): Message {
     const response = change.urgent
       ? 'This write is too important to hold back'
-      : `Holding it back until ${timestamp(new Date(bout.until))}`;
+      : `Holding it back until ${timestamp(new Date(conflict.until))}`;
     return warn(
-      `${describe(change.object)}: ${rivalOf(change, this.#manager)} keeps undoing a ${change.type} ` +
+      `${describe(change.object)}: ${otherWriterOf(change, this.#manager)} keeps undoing a ${change.type} ` +
         `(${change.reason}). ${response}. Stop one of the two, or run this function with --dry-run.`,
     );
   }
@@ -80,20 +80,20 @@ export class Fights {
   #prune(now: number): void {
     if (now - this.#prunedAt < QUIET_MS / 4) return;
     this.#prunedAt = now;
-    for (const [field, bout] of this.#bouts) if (isOver(bout, now)) this.#bouts.delete(field);
+    for (const [field, conflict] of this.#conflicts) if (isOver(conflict, now)) this.#conflicts.delete(field);
   }
 }
 
-function isFight(bout: Bout): boolean {
-  return bout.rounds >= ROUNDS;
+function isFight(conflict: Conflict): boolean {
+  return conflict.rounds >= ROUNDS;
 }
 
-function isOver(bout: Bout, now: number): boolean {
-  return now - bout.until > (isFight(bout) ? GRUDGE_MS : QUIET_MS);
+function isOver(conflict: Conflict, now: number): boolean {
+  return now - conflict.until > (isFight(conflict) ? GRUDGE_MS : QUIET_MS);
 }
 
 // Another value starts the count again: our wish changed, and nobody undid it.
-function nextRound(value: string, last: Bout | undefined, now: number): Bout {
+function nextRound(value: string, last: Conflict | undefined, now: number): Conflict {
   const rounds = last?.value === value && !isOver(last, now) ? last.rounds + 1 : 1;
   const hold = rounds < ROUNDS ? 0 : Math.min(FIRST_HOLD_MS * 2 ** (rounds - ROUNDS), LONGEST_HOLD_MS);
   return { value, rounds, until: now + hold };
@@ -115,7 +115,7 @@ function wishesOf(change: Change): [field: string, value: () => string][] {
 }
 
 /** Whoever owns a field that we patch. One that only removes fields owns none, so then the last writer is a guess. */
-function rivalOf(change: Change, ours: string): string {
+function otherWriterOf(change: Change, ours: string): string {
   const paths = change.type === 'patch' ? patchedPaths(change.patch).map((path) => path.map((p) => `f:${p}`)) : [];
   const others = (change.object.metadata.managedFields ?? [])
     .filter(({ manager }) => manager && manager !== ours)

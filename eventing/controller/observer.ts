@@ -1,8 +1,11 @@
-import type { HubFunction, Survey } from '../api/function.js';
-import type { Answer } from './dispatcher.js';
+import type { Survey } from '../api/context.js';
+import type { HubFunction } from '../api/function.js';
 import type { HubEvent } from './events.js';
 import type { Run, Verdict } from './reconcile.js';
 import type { Finding } from './scan.js';
+
+/** `ignored`: no function wanted the event. `refused`: too many keys were waiting. */
+export type Answer = Verdict | 'ignored' | 'refused';
 
 export interface Timed {
   /** The id of the event behind it. */
@@ -14,7 +17,7 @@ export interface Sweep {
   readonly verdict: Verdict;
   readonly keys: number;
   /** Keys that needed a write. On a converged hub, each one is an event that was lost or an expiry. */
-  readonly mended: number;
+  readonly repaired: number;
   readonly failed: number;
   /** Why the sweep as a whole fell short. */
   readonly error?: Error;

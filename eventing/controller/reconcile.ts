@@ -1,19 +1,20 @@
-import { asError } from '../support/errors.js';
-import type { Context, HubFunction } from '../api/function.js';
+import { asError, isTerminal, TerminalError } from '../support/errors.js';
+import type { Context } from '../api/context.js';
+import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
 import { describe } from '../kube/objects.js';
-import type { Kube, KubeObject } from '../kube/types.js';
-import { type Change, type Remark, type Stages, toStages } from '../api/plan.js';
+import type { Connect, Kube, KubeObject, Reader } from '../kube/types.js';
+import type { Change, Message } from '../api/plan.js';
 import { applyStages, targetOf, verbOf, type Write } from './apply.js';
 import type { Fights } from './fights.js';
-import { guardedReader } from './access-check.js';
+import { checkedReader } from './access-check.js';
 import { Rereader } from './rereader.js';
+import { type Stages, toStages } from './stages.js';
 
-export interface Surroundings {
+export interface Environment {
   readonly kube: Kube;
   readonly now: () => Date;
-  /** Whether a plan may open connections of its own. */
-  readonly online?: boolean;
+  readonly connect?: Connect;
   /** Plans once and writes nothing. */
   readonly dryRun?: boolean;
   readonly survey?: unknown;
@@ -25,36 +26,44 @@ export interface Run {
   readonly key: string;
   readonly writes: readonly Write[];
   /** From the last plan. */
-  readonly remarks: readonly Remark[];
+  readonly messages: readonly Message[];
+  readonly requeueAt?: Date;
   readonly errors: readonly Error[];
   /** The objects that it fetched by name or wrote. */
   readonly seen?: readonly KubeObject[];
 }
 
-/** `idle`: a kind that the function needs is not installed. `retry`: a passing fault. `failed`: no retry will help. */
+/** `idle`: a kind that the function needs is not installed. `retry`: the fault may pass. `failed`: no retry will help. */
 export type Verdict = 'done' | 'idle' | 'retry' | 'failed';
 
 export function verdictOf(errors: readonly Error[]): Verdict {
   if (errors.length === 0) return 'done';
-  if (errors.some(isTransient)) return 'retry';
+  if (errors.some(isRetried)) return 'retry';
   return errors.every((error) => error instanceof KindMissingError) ? 'idle' : 'failed';
+}
+
+// The API server's lasting refusals, such as an invalid object or a missing right, need a person too.
+function isRetried(error: Error): boolean {
+  return error instanceof ApiError ? isTransient(error) : !isTerminal(error) && !(error instanceof KindMissingError);
 }
 
 const MAX_PASSES = 12;
 
-export async function planKey(fn: HubFunction, key: string, context: Omit<Context, 'settings'>): Promise<Stages> {
-  return toStages(await fn.plan(key, { ...context, kube: guardedReader(fn, context.kube) }));
+export type PlanContext = Omit<Context, 'settings' | 'kube'> & { readonly kube: Reader };
+
+export async function planKey(fn: HubFunction, key: string, context: PlanContext): Promise<Stages> {
+  return toStages(await fn.plan(key, { ...context, kube: checkedReader(fn, context.kube) }), context.now);
 }
 
 /** Plans and writes, again and again, until the plan has nothing more to try. It never throws. */
-export async function reconcile(fn: HubFunction, key: string, surroundings: Surroundings): Promise<Run> {
-  const { kube, now, online = false, dryRun, survey, fights } = surroundings;
+export async function reconcile(fn: HubFunction, key: string, environment: Environment): Promise<Run> {
+  const { kube, now, connect, dryRun, survey, fights } = environment;
   const writes: Write[] = [];
   const errors: Error[] = [];
   const reader = new Rereader(kube);
   let plan: Stages | undefined;
 
-  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, online, screening: false });
+  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, connect });
   const hasBeen = (outcome: Write['outcome'], change: Change) =>
     writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
   const admit = (change: Change, urgent: boolean): boolean => {
@@ -68,8 +77,10 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
     for (let pass = 1; ; pass++) {
       plan = await planAnew();
       if (reader.stopInferring() && plan.stages.length > 0) plan = await planAnew();
-      if (dryRun)
-        return { key, writes: plan.stages.flat().map(planned), remarks: plan.remarks, errors, seen: reader.seen };
+      if (dryRun) {
+        writes.push(...plan.stages.flat().map(planned));
+        break;
+      }
 
       // An urgent change may stand behind any other, so a plan that has one is not held back at all.
       const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
@@ -83,8 +94,8 @@ export async function reconcile(fn: HubFunction, key: string, surroundings: Surr
   } catch (error) {
     errors.push(asError(error));
   }
-  const remarks = [...(plan?.remarks ?? []), ...(fights?.learn(writes, now()) ?? [])];
-  return { key, writes, remarks, errors, seen: reader.seen };
+  const messages = [...(plan?.messages ?? []), ...(fights?.learn(writes, now()) ?? [])];
+  return { key, writes, messages, requeueAt: plan?.requeueAt, errors, seen: reader.seen };
 }
 
 /** A report reads best in the plan's order, whichever writes went first. */
@@ -107,5 +118,5 @@ function unsettled(lastWrites: readonly Write[], allWrites: readonly Write[]): E
   // Passes that conflicts used up say nothing against the writes themselves.
   return allWrites.some(({ outcome }) => outcome === 'stale')
     ? new ApiError(409, 'Conflict', `${message}: someone else keeps changing it`)
-    : new Error(`${message}: something undoes the write. Look for a webhook or another controller.`);
+    : new TerminalError(`${message}: something undoes the write. Look for a webhook or another controller.`);
 }

@@ -1,19 +1,20 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { asError } from '../support/errors.js';
-import type { Context, HubFunction, Survey } from '../api/function.js';
+import type { Survey } from '../api/context.js';
+import type { HubFunction } from '../api/function.js';
 import { ifInstalled } from '../kube/errors.js';
 import { refOf } from '../kube/objects.js';
-import type { Reader } from '../kube/types.js';
-import type { Change, Remark } from '../api/plan.js';
-import { guardedReader } from './access-check.js';
-import { planKey } from './reconcile.js';
-import { keyFor } from './routing.js';
+import type { Connect, Reader } from '../kube/types.js';
+import type { Change, Message } from '../api/plan.js';
+import { checkedReader } from './access-check.js';
+import { type PlanContext, planKey } from './reconcile.js';
+import { ownKeysOf } from './routing.js';
 import { Snapshot } from './snapshot.js';
 
 export interface ScanOptions {
   readonly kube: Reader;
   readonly now: Date;
-  readonly online?: boolean;
+  readonly connect?: Connect;
   /** Lets plans make the reads that a sweep otherwise spares the API server. */
   readonly thorough?: boolean;
   readonly signal?: AbortSignal;
@@ -23,7 +24,8 @@ export interface ScanOptions {
 export interface Finding {
   readonly key: string;
   readonly changes: readonly Change[];
-  readonly remarks: readonly Remark[];
+  readonly messages: readonly Message[];
+  readonly requeueAt?: Date;
   readonly error?: Error;
 }
 
@@ -36,7 +38,7 @@ const BATCH = 64;
  */
 export async function scan(
   fn: HubFunction,
-  { kube, now, online = false, thorough = false, signal }: ScanOptions,
+  { kube, now, connect, thorough = false, signal }: ScanOptions,
   onFinding: (finding: Finding) => void,
 ): Promise<Survey> {
   const snapshot = new Snapshot(fn, kube);
@@ -44,8 +46,8 @@ export async function scan(
   snapshot.throwIfIncomplete();
   signal?.throwIfAborted();
 
-  const context = { kube: snapshot, now, online, screening: !thorough };
-  const survey = (await fn.survey?.({ ...context, kube: guardedReader(fn, snapshot, { skipMalformed: true }) })) ?? {};
+  const context = { kube: snapshot, now, connect, screening: !thorough };
+  const survey = (await fn.survey?.({ ...context, kube: checkedReader(fn, snapshot, { skipMalformed: true }) })) ?? {};
   const surveyed = { ...context, survey: survey.facts };
 
   for (let start = 0; start < keys.length; start += BATCH) {
@@ -60,24 +62,23 @@ export async function scan(
 }
 
 async function keysIn(fn: HubFunction, snapshot: Snapshot): Promise<string[]> {
-  const keys = new Set<string>();
+  const keys = new Set(fn.keys);
   const listings = fn.watches
     .filter(({ swept }) => swept)
     .map(async (watch) => {
-      for (const object of await ifInstalled(snapshot.list(watch.kind, { namespace: watch.scope.namespace }), [])) {
-        const key = keyFor(watch, refOf(object));
-        if (typeof key === 'string') keys.add(key);
+      for (const object of await ifInstalled(snapshot.allFor(watch), [])) {
+        for (const key of ownKeysOf(watch, refOf(object))) keys.add(key);
       }
     });
   await Promise.all(listings);
   return [...keys].sort();
 }
 
-async function examine(fn: HubFunction, key: string, context: Omit<Context, 'settings'>): Promise<Finding> {
+async function examine(fn: HubFunction, key: string, context: PlanContext): Promise<Finding> {
   try {
-    const { stages, remarks } = await planKey(fn, key, context);
-    return { key, changes: stages.flat(), remarks };
+    const { stages, messages, requeueAt } = await planKey(fn, key, context);
+    return { key, changes: stages.flat(), messages, requeueAt };
   } catch (error) {
-    return { key, changes: [], remarks: [], error: asError(error) };
+    return { key, changes: [], messages: [], error: asError(error) };
   }
 }

@@ -1,4 +1,4 @@
-import type { Access } from '../api/declaration.js';
+import type { Access, Watched } from '../api/declaration.js';
 import { asError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
 import { KindMissingError } from '../kube/errors.js';
@@ -22,16 +22,22 @@ export class Snapshot implements Reader {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, name: ObjectName, options?: GetOptions): Promise<T | undefined> {
-    const access = listAccess(this.#fn, kind, name.namespace);
+    const access = listAccess(this.#fn, kind, { namespace: name.namespace, name: name.name });
     if (!access || !nameInScope(access.scope, name)) return this.#fetch(kind, name, options);
     const object = (await this.#indexFor(access)).get(name) as T | undefined;
     // A list by label cannot tell an absent object from one that lacks the label.
-    return object ?? (access.scope.labels && this.#fetch(kind, name, options));
+    return object ?? (access.scope.selector && this.#fetch(kind, name, options));
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
-    const access = listAccess(this.#fn, kind, options.namespace);
+    const access = listAccess(this.#fn, kind, options);
     return access ? ((await this.#indexFor(access)).select(options) as T[]) : [];
+  }
+
+  /** All that the function may list of a watch's kind, since an object that has lost its label may be an orphan. */
+  async allFor({ kind, scope }: Watched): Promise<KubeObject[]> {
+    const access = listAccess(this.#fn, kind, scope);
+    return access ? (await this.#indexFor(access)).select({ namespace: scope.namespace }) : [];
   }
 
   /** A plan sees a failed list as its own key's error. This lets the sweep see it too. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditions, defineKind } from '../kube/schema.js';
+import { conditions } from '../kube/metadata.js';
+import { defineKind } from '../kube/schema.js';
 import type { ObjectOf } from '../kube/types.js';
 
 const podTemplate = z.object({

@@ -1,3 +1,4 @@
+import { asError } from '../support/errors.js';
 import type { Kind } from './types.js';
 
 /** The API server refused a request, or could not be reached (status 0). */
@@ -23,7 +24,7 @@ export class KindMissingError extends Error {
   }
 }
 
-/** The object changed, appeared or went since it was read. Reading again mends that. */
+/** The object changed, appeared or went since it was read. Reading again repairs that. */
 export function isStale(error: unknown): boolean {
   return error instanceof ApiError && (error.status === 409 || error.reason === 'NotFound');
 }
@@ -42,7 +43,8 @@ export async function ifInstalled<T, const Fallback>(read: Promise<T>, fallback:
   try {
     return await read;
   } catch (error) {
-    if (error instanceof KindMissingError) return fallback;
+    // By name, since a function may be bundled with another copy of this class.
+    if (asError(error).name === 'KindMissingError') return fallback;
     throw error;
   }
 }

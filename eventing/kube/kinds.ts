@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { defineKind, stringMap } from './schema.js';
+import { stringMap } from './metadata.js';
+import { defineKind } from './schema.js';
 import type { ObjectOf } from './types.js';
 
 const strings = z.array(z.string());

@@ -21,3 +21,7 @@ export function isLabelKey(text: string): boolean {
   const slash = text.indexOf('/');
   return LABEL_NAME.test(text.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(text.slice(0, slash)));
 }
+
+export function isLabelValue(text: string): boolean {
+  return text === '' || LABEL_NAME.test(text);
+}

@@ -1,4 +1,5 @@
 import { inScope, type Scope } from './scope.js';
+import { demandsLabel, requirementsOf } from './selector.js';
 import type { KubeObject, ObjectName } from './types.js';
 
 /** The objects of one kind, by namespace and name. */
@@ -33,9 +34,9 @@ export class ObjectIndex {
     return [...this.#candidates(scope)].filter((object) => inScope(scope, object)).sort(byPlace);
   }
 
-  #candidates({ namespace, labels = {} }: Scope): Iterable<KubeObject> {
+  #candidates({ namespace, selector }: Scope): Iterable<KubeObject> {
     if (namespace !== undefined) return this.#namespaces.get(namespace)?.values() ?? [];
-    const [label] = Object.keys(labels);
+    const label = requirementsOf(selector).find(demandsLabel)?.key;
     if (label === undefined) return this.#all();
     let bearers = this.#labelled.get(label);
     if (!bearers) this.#labelled.set(label, (bearers = new Set(this.#all().filter((object) => bears(object, label)))));

@@ -1,3 +1,5 @@
+import { TerminalError } from '../support/errors.js';
+import { faultInSelector, type LabelSelector, matches } from './selector.js';
 import type {
   Condition,
   Kind,
@@ -24,6 +26,13 @@ export function refTo({ apiVersion, kind }: TypeMeta, { namespace, name }: Objec
 
 export function refOf(object: KubeObject): ObjectRef {
   return refTo(object, object.metadata);
+}
+
+/** The namespace that a request for one object goes to. A missing one is an error, never `default`. */
+export function namespaceFor(kind: Kind, { namespace, name }: ObjectName): string | undefined {
+  if (!kind.namespaced) return undefined;
+  if (!namespace) throw new TerminalError(`${kind.kind} ${name} has no namespace. Set metadata.namespace.`);
+  return namespace;
 }
 
 /** How messages name an object: `Lease east/managed-cluster-lease`. */
@@ -83,6 +92,13 @@ export function controllerReference({ apiVersion, kind, metadata }: KubeObject):
 
 export function isOwnedBy(object: KubeObject, kind: Kind, name: string): boolean {
   return object.metadata.ownerReferences?.some((owner) => sameKind(owner, kind) && owner.name === name) ?? false;
+}
+
+/** Whether an object's labels meet a selector. An invalid selector is a `TerminalError` that names its fault. */
+export function matchesSelector({ metadata }: KubeObject, selector: LabelSelector): boolean {
+  const fault = faultInSelector(selector);
+  if (fault) throw new TerminalError(`The label selector is invalid: ${fault}.`);
+  return matches(selector, metadata.labels);
 }
 
 export function withoutManagedFields(object: KubeObject): KubeObject {

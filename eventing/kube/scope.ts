@@ -1,7 +1,5 @@
+import { type LabelSelector, matches, selectsAllOf } from './selector.js';
 import type { KubeObject, ObjectName } from './types.js';
-
-/** Each label must have its value; `true` accepts any value. */
-export type LabelSelector = Readonly<Record<string, string | true>>;
 
 /** Some of a kind's objects. All the given parts must match. */
 export interface Scope {
@@ -9,7 +7,7 @@ export interface Scope {
   readonly name?: string;
   readonly namePrefix?: string;
   readonly nameSuffix?: string;
-  readonly labels?: LabelSelector;
+  readonly selector?: LabelSelector;
 }
 
 /** Judges by name alone, which is all that an event or a request tells. */
@@ -23,14 +21,16 @@ export function nameInScope(scope: Scope, { namespace, name }: ObjectName): bool
 }
 
 export function inScope(scope: Scope, { metadata }: KubeObject): boolean {
-  if (!nameInScope(scope, metadata)) return false;
-  return Object.entries(scope.labels ?? {}).every(([key, value]) =>
-    value === true ? Object.hasOwn(metadata.labels ?? {}, key) : metadata.labels?.[key] === value,
-  );
+  return nameInScope(scope, metadata) && matches(scope.selector, metadata.labels);
 }
 
-export function formatSelector(labels: LabelSelector): string {
-  return Object.entries(labels)
-    .map(([key, value]) => (value === true ? key : `${key}=${value}`))
-    .join(',');
+/** Whether every object in `narrow` is sure to be in `wide`. */
+export function within(narrow: Scope, wide: Scope): boolean {
+  return (
+    (wide.namespace === undefined || wide.namespace === narrow.namespace) &&
+    (wide.name === undefined || wide.name === narrow.name) &&
+    (narrow.name ?? narrow.namePrefix ?? '').startsWith(wide.namePrefix ?? '') &&
+    (narrow.name ?? narrow.nameSuffix ?? '').endsWith(wide.nameSuffix ?? '') &&
+    selectsAllOf(wide.selector, narrow.selector)
+  );
 }

@@ -3,11 +3,6 @@ export function timestamp(time: Date): string {
   return time.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
-/** A Lease's time. The API server insists on six fraction digits. */
-export function microTimestamp(time: Date): string {
-  return time.toISOString().replace('Z', '000Z');
-}
-
 export function secondsBetween(earlier: Date | string, later: Date | string): number {
   return (new Date(later).getTime() - new Date(earlier).getTime()) / 1000;
 }

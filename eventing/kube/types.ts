@@ -1,7 +1,8 @@
+import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import type * as z from 'zod';
 import type { Fields } from './fields.js';
-import type { conditionSchema, metadataSchema } from './schema.js';
-import type { LabelSelector } from './scope.js';
+import type { conditionSchema, metadataSchema } from './metadata.js';
+import type { LabelSelector } from './selector.js';
 
 export type ObjectMeta = z.infer<typeof metadataSchema>;
 export type OwnerReference = NonNullable<ObjectMeta['ownerReferences']>[number];
@@ -43,6 +44,18 @@ export interface Kind<T extends KubeObject = KubeObject> extends TypeMeta {
 
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
+type Named<T> = { [Field in keyof T as string extends Field ? never : Field]: T[Field] };
+
+type Partly<T> = T extends readonly (infer Item)[]
+  ? readonly Item[]
+  : T extends object
+    ? { readonly [Field in keyof T]?: Partly<T[Field]> | null }
+    : T;
+
+/** Some of an object's fields, as its kind types them. `null` removes one. A kind that types none takes any. */
+export type Patch<T extends KubeObject> = Partly<Named<T>> &
+  (keyof Named<T> extends keyof Named<KubeObject> ? Fields : unknown);
+
 export interface GetOptions {
   readonly metadataOnly?: boolean;
 }
@@ -50,7 +63,7 @@ export interface GetOptions {
 export interface ListOptions extends GetOptions {
   readonly namespace?: string;
   readonly name?: string;
-  readonly labels?: LabelSelector;
+  readonly selector?: LabelSelector;
   readonly pageSize?: number;
   /** Slims or drops each object as its page arrives, so that a long list is never held whole. */
   readonly trim?: (object: KubeObject) => KubeObject | undefined;
@@ -81,3 +94,16 @@ export interface Writer {
 }
 
 export type Kube = Reader & Writer;
+
+/** How to reach a cluster other than the hub. Nothing in it can name a file or a command. */
+export interface Login {
+  readonly cluster: Pick<Cluster, 'server' | 'caData' | 'skipTLSVerify' | 'tlsServerName' | 'proxyUrl'>;
+  readonly user: Pick<User, 'token' | 'certData' | 'keyData' | 'username' | 'password' | 'impersonateUser'>;
+}
+
+export interface RemoteCluster extends Reader {
+  request(request: { method: 'POST'; path: string; body: unknown }): Promise<unknown>;
+  close(): void;
+}
+
+export type Connect = (login: Login, timeoutSeconds: number) => RemoteCluster;

@@ -26,61 +26,72 @@ export function redactText(text: string): string {
   return text.replace(URL_PASSWORD, `$1${REDACTED}@`).replace(BARE_PROXY_PASSWORD, `$1${REDACTED}@`);
 }
 
+/** A place outside a Secret that can repeat what is in one. */
+export interface SecretRule {
+  readonly field: string;
+  /** Whether `field` of this map is such a place. */
+  readonly appliesTo: (map: Fields) => boolean;
+  /** The fields within it, at any depth, to hide. */
+  readonly hides: readonly string[];
+}
+
 /**
- * The value without Secret data, at any depth, or passwords in URLs. Every object passes through here on its way out.
+ * The value without Secret data, at any depth, or passwords in URLs. Every object passes through one on its way out.
  * A Secret is known by its `kind`, so a patch must be applied to its object first. Unchanged parts are shared.
  */
-export function redact<T>(value: T): T {
-  return redactField('', value) as T;
+export type Redact = <T>(value: T) => T;
+
+type Rules = readonly SecretRule[];
+
+export function redactorWith(rules: Rules): Redact {
+  return <T>(value: T) => redactField('', value, rules) as T;
 }
 
-function redactField(field: string, value: unknown): unknown {
-  if (typeof value === 'string') return redactString(field, value);
+function redactField(field: string, value: unknown, rules: Rules): unknown {
+  if (typeof value === 'string') return redactString(field, value, rules);
   if (Array.isArray(value)) {
-    const items = value.map((item) => redactField(field, item));
+    const items = value.map((item) => redactField(field, item, rules));
     return items.some((item, index) => item !== value[index]) ? items : value;
   }
-  return isRecord(value) ? redactFields(value, value.kind === 'Secret') : value;
+  return isRecord(value) ? redactFields(value, value.kind === 'Secret', rules) : value;
 }
 
-function redactFields(fields: Fields, isSecret: boolean): Fields {
+function redactFields(fields: Fields, isSecret: boolean, rules: Rules): Fields {
   let result = fields;
   for (const key in fields) {
     const value = fields[key];
+    const rule = rules.find(({ field, appliesTo }) => field === key && appliesTo(fields));
     let safe: unknown;
-    if (isSecret && (key === 'data' || key === 'stringData')) safe = masked(value);
+    if (rule) safe = maskedWithin(value, rule.hides);
+    else if (isSecret && (key === 'data' || key === 'stringData')) safe = masked(value);
     // The items of a SecretList do not say what they are.
-    else if (key === 'items' && fields.kind === 'SecretList' && Array.isArray(value)) safe = value.map(redactSecret);
-    // A ManifestWork's status can report fields of the Secrets that it applied.
-    else if (key === 'statusFeedback' && isRecord(fields.resourceMeta) && fields.resourceMeta.kind === 'Secret') {
-      safe = maskedFeedback(value);
+    else if (key === 'items' && fields.kind === 'SecretList' && Array.isArray(value)) {
+      safe = value.map((item: unknown) => (isRecord(item) ? redactFields(item, true, rules) : item));
     }
     // In a container's environment, the name stands beside the value.
-    else safe = redactField(key === 'value' && typeof fields.name === 'string' ? fields.name : key, value);
+    else safe = redactField(key === 'value' && typeof fields.name === 'string' ? fields.name : key, value, rules);
     if (safe !== value) result = { ...result, [key]: safe };
   }
   return result;
 }
 
-function redactSecret(item: unknown): unknown {
-  return isRecord(item) ? redactFields(item, true) : item;
-}
-
-function redactString(field: string, text: string): string {
+function redactString(field: string, text: string, rules: Rules): string {
   if (field === OPENSHIFT_TOKEN) return REDACTED;
-  if (field === LAST_APPLIED) return text && (redactJson(text) ?? REDACTED);
-  if (text.includes('Secret') && SECRET_IN_TEXT.test(text)) return redactJson(text) ?? redactText(redactYaml(text));
+  if (field === LAST_APPLIED) return text && (redactJson(text, rules) ?? REDACTED);
+  if (text.includes('Secret') && SECRET_IN_TEXT.test(text)) {
+    return redactJson(text, rules) ?? redactText(redactYaml(text));
+  }
   if (!text.includes('@')) return text;
   const isProxy = PROXY_FIELD.test(field);
-  return redactJson(text) ?? redactText(isProxy ? text.replace(WHOLE_PROXY_PASSWORD, `$1${REDACTED}@`) : text);
+  return redactJson(text, rules) ?? redactText(isProxy ? text.replace(WHOLE_PROXY_PASSWORD, `$1${REDACTED}@`) : text);
 }
 
 /** Undefined if the text is not JSON. */
-function redactJson(text: string): string | undefined {
+function redactJson(text: string, rules: Rules): string | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
   try {
     const parsed: unknown = JSON.parse(text);
-    const redacted = JSON.stringify(redact(parsed));
+    const redacted = JSON.stringify(redactField('', parsed, rules));
     return redacted === JSON.stringify(parsed) ? text : redacted;
   } catch {
     return undefined;
@@ -109,11 +120,10 @@ function masked(value: unknown): unknown {
   return isRecord(value) ? Object.fromEntries(Object.entries(value).map(([k, item]) => [k, mask(item)])) : mask(value);
 }
 
-function maskedFeedback(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(maskedFeedback);
+function maskedWithin(value: unknown, hidden: readonly string[]): unknown {
+  if (Array.isArray(value)) return value.map((item) => maskedWithin(item, hidden));
   if (!isRecord(value)) return value;
-  const holdsText = (key: string) => key === 'string' || key === 'jsonRaw';
   return Object.fromEntries(
-    Object.entries(value).map(([k, item]) => [k, holdsText(k) ? REDACTED : maskedFeedback(item)]),
+    Object.entries(value).map(([k, item]) => [k, hidden.includes(k) ? REDACTED : maskedWithin(item, hidden)]),
   );
 }

@@ -2,15 +2,15 @@ import { hash } from 'node:crypto';
 import { versionOf } from '../kube/objects.js';
 import type { ObjectMeta } from '../kube/types.js';
 
-/** Tells, within one unbroken watch, at which version each object's labels, annotations or deletion last changed. */
+/** Tells, within one unbroken watch, at which version each object's metadata last changed. */
 export class LabelHistory {
   readonly #latest = new Map<string | undefined, { readonly digest: string; readonly version: number }>();
 
-  changedAt({ uid, labels, annotations, deletionTimestamp }: ObjectMeta, version: number): number {
-    const digest = hash('sha256', JSON.stringify([labels, annotations, deletionTimestamp]), 'base64');
-    const latest = this.#latest.get(uid);
+  changedAt({ resourceVersion, managedFields, ...metadata }: ObjectMeta, version: number): number {
+    const digest = hash('sha256', JSON.stringify(metadata), 'base64');
+    const latest = this.#latest.get(metadata.uid);
     if (latest?.digest === digest) return latest.version;
-    this.#latest.set(uid, { digest, version });
+    this.#latest.set(metadata.uid, { digest, version });
     return version;
   }
 

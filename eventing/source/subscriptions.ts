@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import { EVENT_VERBS } from '../api/declaration.js';
+import { EVENT_VERBS, type Watched } from '../api/declaration.js';
 import { asError } from '../support/errors.js';
 import { formatPath } from '../kube/fields.js';
 import { ConfigMap } from '../kube/kinds.js';
 import { describe, objectOf } from '../kube/objects.js';
 import { defineKind } from '../kube/schema.js';
 import type { KubeObject, Reader } from '../kube/types.js';
-import type { Watched } from './watcher.js';
+import { fromStored, toStored } from '../knative/stored-selector.js';
+import { hasLabel } from '../kube/selector.js';
 
 /**
  * What one function wants from the watcher. Each is deployed as a ConfigMap of its own, so that one watcher serves
@@ -20,6 +21,7 @@ export interface Subscription {
 const FUNCTION_LABEL = 'hubfn/watches-of';
 const KEY = 'watches.json';
 
+const OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 const text = z.string().min(1);
 const watchesSchema = z.array(
   z.object({
@@ -31,6 +33,9 @@ const watchesSchema = z.array(
         namePrefix: z.string(),
         nameSuffix: z.string(),
         labels: z.record(text, z.union([z.string(), z.literal(true)])),
+        expressions: z.array(
+          z.object({ key: text, operator: z.enum(OPERATORS), values: z.array(z.string()).nullish() }),
+        ),
       })
       .partial(),
     verbs: z.array(z.enum(EVENT_VERBS)),
@@ -40,7 +45,8 @@ const watchesSchema = z.array(
 
 export function subscriptionConfigMap({ name, watches }: Subscription, namespace: string): KubeObject {
   const metadata = { namespace, name: `${name}-watches`, labels: { [FUNCTION_LABEL]: name } };
-  return objectOf(ConfigMap, metadata, { data: { [KEY]: JSON.stringify(watchesSchema.parse(watches), null, 2) } });
+  const stored = watches.map((watch) => ({ ...watch, scope: { ...watch.scope, ...toStored(watch.scope.selector) } }));
+  return objectOf(ConfigMap, metadata, { data: { [KEY]: JSON.stringify(watchesSchema.parse(stored), null, 2) } });
 }
 
 /** The subscriptions deployed in a namespace. One that cannot be understood is reported and left out. */
@@ -49,12 +55,12 @@ export async function readSubscriptions(
   namespace: string,
   complain: (message: string) => void,
 ): Promise<Subscription[]> {
-  const configMaps = await kube.list(ConfigMap, { namespace, labels: { [FUNCTION_LABEL]: true } });
+  const configMaps = await kube.list(ConfigMap, { namespace, selector: hasLabel(FUNCTION_LABEL) });
   return configMaps.flatMap((configMap) => {
     try {
       const watches = watchesSchema.parse(JSON.parse(configMap.data?.[KEY] ?? ''));
       const name = configMap.metadata.labels?.[FUNCTION_LABEL] ?? '';
-      return { name, watches: watches.map((watch) => ({ ...watch, kind: defineKind(watch.kind) })) };
+      return { name, watches: watches.map(watchedOf) };
     } catch (error) {
       const [issue] = error instanceof z.ZodError ? error.issues : [];
       const fault = issue ? `${formatPath(issue.path)}: ${issue.message}` : asError(error).message;
@@ -62,4 +68,13 @@ export async function readSubscriptions(
       return [];
     }
   });
+}
+
+function watchedOf({
+  kind,
+  scope: { labels, expressions, ...names },
+  ...rest
+}: z.infer<typeof watchesSchema>[number]): Watched {
+  const selector = fromStored({ labels, expressions });
+  return { ...rest, kind: defineKind(kind), scope: { ...names, ...(selector && { selector }) } };
 }

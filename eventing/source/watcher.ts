@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventVerb, Watch } from '../api/declaration.js';
+import type { EventVerb, Watched } from '../api/declaration.js';
 import { asError } from '../support/errors.js';
 import { ApiError, isExpired, KindMissingError } from '../kube/errors.js';
 import type { LiveClient } from '../kube/client/live-client.js';
@@ -11,8 +11,6 @@ import type { Kind, KubeObject } from '../kube/types.js';
 import type { ObjectEvent } from '../controller/events.js';
 import { LabelHistory } from './label-history.js';
 import type { Log } from '../telemetry/log.js';
-
-export type Watched = Pick<Watch, 'kind' | 'scope' | 'verbs' | 'labelsOnly'>;
 
 export interface WatcherOptions {
   readonly log: Log;
@@ -41,9 +39,9 @@ export async function startWatching(
 ): Promise<void> {
   const streams = new Map<string, Stream>();
   for (const watch of watches) {
-    const { namespace, name, labels } = watch.scope;
-    const id = JSON.stringify([kindId(watch.kind), namespace, name, labels]);
-    const stream = streams.get(id) ?? new Stream(client, watch.kind, { namespace, name, labels }, options);
+    const { namespace, name, selector } = watch.scope;
+    const id = JSON.stringify([kindId(watch.kind), namespace, name, selector]);
+    const stream = streams.get(id) ?? new Stream(client, watch.kind, { namespace, name, selector }, options);
     stream.watches.push(watch);
     streams.set(id, stream);
   }

@@ -3,9 +3,14 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-/** An object holds something that a function cannot use. Its key fails, and no retry will mend it. */
-export class InvalidObjectError extends Error {
-  override readonly name = 'InvalidObjectError';
+/** Fails a key with no retry, since only a person can repair it. Say which object and field, and what to do. */
+export class TerminalError extends Error {
+  override readonly name = 'TerminalError';
+}
+
+/** By name, since a function may be bundled with another copy of this class. */
+export function isTerminal(error: unknown): boolean {
+  return asError(error).name === 'TerminalError';
 }
 
 export function asError(thrown: unknown): Error {

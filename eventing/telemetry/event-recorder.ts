@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { asError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
+import { isTransient } from '../kube/errors.js';
 import { KubeEvent } from '../kube/kinds.js';
 import { objectOf, refOf, sameKind } from '../kube/objects.js';
 import { timestamp } from '../kube/time.js';
 import type { Kube, ObjectRef } from '../kube/types.js';
-import type { Announcement } from '../api/plan.js';
+import type { EventSpec } from '../api/plan.js';
 import { redactText } from '../redaction/redact.js';
 import { fieldManagerOf } from '../controller/apply.js';
 import type { Log } from './log.js';
@@ -18,8 +19,8 @@ export const CLUSTER_EVENTS_NAMESPACE = 'default';
 
 type Subject = ObjectRef & { readonly uid?: string };
 
-/** Records Kubernetes Events: for the changes that a plan announces, and for failures that no retry will mend. */
-export class Announcer implements Observer {
+/** Records Kubernetes Events: for the changes that ask for one, and for failures that are not the API server's own. */
+export class EventRecorder implements Observer {
   readonly #kube: Kube;
   readonly #log: Log;
   readonly #said = new Recently(30 * 60);
@@ -31,11 +32,11 @@ export class Announcer implements Observer {
 
   async ran(fn: HubFunction, { key, writes, errors }: Run): Promise<void> {
     for (const { change, outcome, after = change.object } of writes) {
-      if (outcome !== 'made' || !change.announcement) continue;
-      await this.#record(fn, { ...refOf(after), uid: after.metadata.uid }, change.announcement, change.reason);
+      if (outcome !== 'made' || !change.event) continue;
+      await this.#record(fn, { ...refOf(after), uid: after.metadata.uid }, change.event, change.reason);
     }
 
-    const failure = errors.find((error) => verdictOf([error]) === 'failed');
+    const failure = errors.find((error) => !isTransient(error) && verdictOf([error]) !== 'idle');
     const subject = failure && fn.subject(key);
     if (!subject || !this.#said.isNews(`${fn.name} ${key} ${failure.message}`)) return;
     const found = await this.#find(fn, subject);
@@ -50,14 +51,14 @@ export class Announcer implements Observer {
     return object && { ...ref, uid: object.metadata.uid };
   }
 
-  async #record(fn: HubFunction, subject: Subject, announcement: Announcement, message: string): Promise<void> {
+  async #record(fn: HubFunction, subject: Subject, spec: EventSpec, message: string): Promise<void> {
     const [manager, now] = [fieldManagerOf(fn), timestamp(new Date())];
     const metadata = {
       namespace: subject.namespace ?? CLUSTER_EVENTS_NAMESPACE,
       name: `${subject.name.slice(0, 200)}.${randomBytes(8).toString('hex')}`,
     };
     const event = objectOf(KubeEvent, metadata, {
-      ...announcement,
+      ...spec,
       involvedObject: subject,
       message: redactText(message).slice(0, 1024),
       source: { component: manager },

@@ -3,7 +3,7 @@ import type { HubFunction } from '../api/function.js';
 import { KindMissingError } from '../kube/errors.js';
 import { extended } from '../kube/fields.js';
 import { describe } from '../kube/objects.js';
-import type { Remark } from '../api/plan.js';
+import type { Message } from '../api/plan.js';
 import { redactText } from '../redaction/redact.js';
 import { fieldsOf, verbOf, type Write } from '../controller/apply.js';
 import type { Observer, Sweep, Timed } from '../controller/observer.js';
@@ -32,7 +32,7 @@ const LEVELS = { made: 'info', planned: 'info', stale: 'debug', held: 'debug', f
 /** Logs each write with its event, key and reason. It names objects and fields, and never logs their values. */
 export class LogObserver implements Observer {
   readonly #log: Log;
-  readonly #remarks = new Recently(15 * 60);
+  readonly #messages = new Recently(15 * 60);
   /** For each idle function, the kind that it lacks. */
   readonly #idle = new Map<string, string>();
 
@@ -40,23 +40,23 @@ export class LogObserver implements Observer {
     this.#log = log;
   }
 
-  ran(fn: HubFunction, { key, cause, writes, remarks, errors }: Run & Timed): void {
+  ran(fn: HubFunction, { key, cause, writes, messages, errors }: Run & Timed): void {
     const about = { function: fn.name, eventId: cause, key };
     for (const write of writes) this.#write(about, write);
-    for (const remark of remarks) this.#remark(about, remark);
+    for (const message of messages) this.#say(about, message);
     for (const error of errors) {
       const change = writes.find((write) => write.error === error)?.change;
       this.#error({ ...about, object: change && describe(change.object), reason: change?.reason }, error);
     }
   }
 
-  screened(fn: HubFunction, { key, remarks }: Finding): void {
-    for (const remark of remarks) this.#remark({ function: fn.name, key }, remark);
+  screened(fn: HubFunction, { key, messages }: Finding): void {
+    for (const message of messages) this.#say({ function: fn.name, key }, message);
   }
 
-  swept(fn: HubFunction, { cause, keys, mended, failed, error, survey, seconds }: Sweep & Timed): void {
+  swept(fn: HubFunction, { cause, keys, repaired, failed, error, survey, seconds }: Sweep & Timed): void {
     const about = { function: fn.name, eventId: cause };
-    for (const message of survey?.warnings ?? []) this.#remark(about, { type: 'warning', message });
+    for (const message of survey?.warnings ?? []) this.#say(about, { type: 'warning', message });
     if (error) {
       this.#error(about, error);
       return;
@@ -64,8 +64,8 @@ export class LogObserver implements Observer {
 
     const lacked = this.#idle.get(fn.name);
     if (this.#idle.delete(fn.name)) this.#log.info(about, `${lacked ?? ''} is installed now; resuming`);
-    const level = mended + failed > 0 ? 'info' : 'debug';
-    this.#log[level]({ ...about, keys, mended, failed, seconds: Number(seconds.toFixed(3)) }, 'swept');
+    const level = repaired + failed > 0 ? 'info' : 'debug';
+    this.#log[level]({ ...about, keys, mended: repaired, failed, seconds: Number(seconds.toFixed(3)) }, 'swept');
   }
 
   #write(about: About, { change, outcome }: Write): void {
@@ -75,8 +75,8 @@ export class LogObserver implements Observer {
     this.#log[LEVELS[outcome]](extended(about, { verb, object, fields, outcome, reason: change.reason }), message);
   }
 
-  #remark(about: About, { type, message }: Remark): void {
-    if (type === 'note' || !this.#remarks.isNews(`${about.function} ${about.key ?? ''} ${message}`)) return;
+  #say(about: About, { type, message }: Message): void {
+    if (type === 'note' || !this.#messages.isNews(`${about.function} ${about.key ?? ''} ${message}`)) return;
     if (type === 'wait') this.#log.info(about, `waiting for ${message}`);
     else this.#log.warn(about, message);
   }

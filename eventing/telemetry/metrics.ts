@@ -1,8 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { HubFunction, Survey } from '../api/function.js';
-import type { Answer } from '../controller/dispatcher.js';
+import type { Survey } from '../api/context.js';
+import type { HubFunction } from '../api/function.js';
 import type { HubEvent } from '../controller/events.js';
-import type { Observer, Sweep, Timed } from '../controller/observer.js';
+import type { Answer, Observer, Sweep, Timed } from '../controller/observer.js';
 import { type Run, verdictOf } from '../controller/reconcile.js';
 
 /** Prometheus metrics. No label holds a key or any part of an event, so their number does not grow with the fleet. */
@@ -15,7 +15,7 @@ export class Metrics implements Observer {
   readonly #writes = this.#counter('writes_total', 'Writes planned or tried.', ['function', 'verb', 'kind', 'result']);
   readonly #errors = this.#counter('errors_total', 'Errors in runs and sweeps.', ['function', 'result']);
   readonly #sweeps = this.#counter('sweeps_total', 'Sweeps.', ['function', 'result']);
-  readonly #mended = this.#counter('sweep_mended_keys_total', 'Keys that a sweep had to write for.', ['function']);
+  readonly #repaired = this.#counter('sweep_mended_keys_total', 'Keys that a sweep had to write for.', ['function']);
   readonly #lastSweep = this.#gauge('last_good_sweep_timestamp_seconds', 'End of the last whole sweep.', ['function']);
   readonly #runSeconds = this.#histogram('run_duration_seconds', 'Time per run.', [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]);
   readonly #sweepSeconds = this.#histogram('sweep_duration_seconds', 'Time per sweep.', [0.1, 1, 3, 10, 30, 100, 300]);
@@ -43,10 +43,10 @@ export class Metrics implements Observer {
     for (const error of errors) this.#countError(name, error);
   }
 
-  swept({ name }: HubFunction, { verdict, mended, error, survey, seconds }: Sweep & Timed): void {
+  swept({ name }: HubFunction, { verdict, repaired, error, survey, seconds }: Sweep & Timed): void {
     this.#sweeps.inc({ function: name, result: verdict });
     this.#sweepSeconds.observe({ function: name }, seconds);
-    this.#mended.inc({ function: name }, mended);
+    this.#repaired.inc({ function: name }, repaired);
     if (error) this.#countError(name, error);
     else this.#lastSweep.setToCurrentTime({ function: name });
     if (survey) this.#publish(survey);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditions, defineKind, type KubeObject, type ObjectOf, type ObjectRef, refTo } from '../../eventing/api/index.js';
+import { defineKind, type Key, type Kind, type KubeObject, type ObjectName, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 import { isTrue } from './metadata.js';
 
 const addonSwitch = z
@@ -40,8 +41,9 @@ export const KlusterletAddonConfig = defineKind({
 });
 export type KlusterletAddonConfig = ObjectOf<typeof KlusterletAddonConfig>;
 
-export function addonConfigRef(cluster: string): ObjectRef {
-  return refTo(KlusterletAddonConfig, { namespace: cluster, name: cluster });
+/** Where a cluster's config is. */
+export function addonConfigOf({ name }: Key): Required<ObjectName> & { kind: Kind } {
+  return { kind: KlusterletAddonConfig, namespace: name, name };
 }
 
 /** Held by addon-render, on a config and on its cluster, until the add-ons are torn down. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditions, defineKind, type KeyOf, type ObjectOf } from '../../eventing/api/index.js';
+import { defineKind, type KeyMapper, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 
 export const ManagedClusterAddOn = defineKind({
   apiVersion: 'addon.open-cluster-management.io/v1alpha1',
@@ -9,7 +10,15 @@ export const ManagedClusterAddOn = defineKind({
   hasStatus: true,
   fields: {
     spec: z.object({ installNamespace: z.string().optional() }).optional(),
-    status: z.object({ conditions }).optional(),
+    status: z
+      .object({
+        conditions,
+        relatedObjects: z.array(z.unknown()).nullish(),
+        registrations: z.array(z.unknown()).nullish(),
+        addOnConfiguration: z.object({ crdName: z.string().optional(), crName: z.string().optional() }).optional(),
+        addOnMeta: z.object({ displayName: z.string().optional(), description: z.string().optional() }).optional(),
+      })
+      .optional(),
   },
 });
 export type ManagedClusterAddOn = ObjectOf<typeof ManagedClusterAddOn>;
@@ -20,6 +29,6 @@ export const ADDON_AVAILABLE = 'Available';
 export const ADDON_NAMESPACE = 'open-cluster-management-agent-addon';
 
 /** Maps a ManagedClusterAddOn to its cluster, if it is one of these. */
-export function byAddonNamespace(addons: readonly { readonly name: string }[]): KeyOf {
-  return ({ namespace, name }) => (addons.some((addon) => addon.name === name) ? namespace : undefined);
+export function byAddonNamespace(addons: readonly { readonly name: string }[]): KeyMapper {
+  return ({ namespace, name }) => (addons.some((addon) => addon.name === name) ? { name: namespace } : undefined);
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditionOf, conditions, defineKind, type ObjectOf, type ObjectRef, refTo } from '../../eventing/api/index.js';
+import { conditionOf, defineKind, type LabelSelector, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 
 const taint = z.object({
   key: z.string(),
@@ -35,6 +36,9 @@ export const AVAILABLE = 'ManagedClusterConditionAvailable';
 /** On everything that is created for a cluster. */
 export const CLUSTER_NAME_LABEL = 'open-cluster-management.io/cluster-name';
 
+/** Selects all that was created for some cluster. */
+export const FOR_A_CLUSTER: LabelSelector = { matchExpressions: [{ key: CLUSTER_NAME_LABEL, operator: 'Exists' }] };
+
 /** The Lease in a cluster's namespace that its agent renews. */
 export const CLUSTER_LEASE = 'managed-cluster-lease';
 
@@ -45,8 +49,4 @@ export function isOnline(cluster: ManagedCluster | undefined): boolean {
 /** The group in the certificate of a cluster's agent. */
 export function agentGroup(cluster: string): string {
   return `system:open-cluster-management:${cluster}`;
-}
-
-export function clusterRef(name: string): ObjectRef {
-  return refTo(ManagedCluster, { name });
 }

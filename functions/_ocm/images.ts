@@ -1,19 +1,10 @@
 import type SemVer from 'semver/classes/semver.js';
 import parseVersion from 'semver/functions/parse.js';
 import * as z from 'zod';
-import {
-  type Access,
-  ConfigMap,
-  describe,
-  everyKey,
-  isDnsLabel,
-  may,
-  on,
-  type Reader,
-  type Watch,
-} from '../../eventing/api/index.js';
+import { type AccessSpec, describe, type Reader, type WatchSpec } from 'hubfn';
+import { ConfigMap, isDnsLabel } from 'hubfn/kinds';
 
-const MANIFEST_LABELS = { 'ocm-configmap-type': 'image-manifest' };
+const IMAGE_MANIFESTS = { matchLabels: { 'ocm-configmap-type': 'image-manifest' } };
 const VERSION_LABEL = 'ocm-release-version';
 
 export const namespaceName = z.string().refine(isDnsLabel, 'must be the name of a namespace');
@@ -34,12 +25,12 @@ export const imageSettings = {
 };
 export type ImageSettings = z.infer<z.ZodObject<typeof imageSettings>>;
 
-export function imageManifestWatch({ imageManifestNamespace: namespace }: ImageSettings): Watch {
-  return on(ConfigMap, everyKey, { namespace, labels: MANIFEST_LABELS, swept: false });
+export function imageManifestWatch({ imageManifestNamespace: namespace }: ImageSettings): WatchSpec {
+  return { kind: ConfigMap, namespace, selector: IMAGE_MANIFESTS, key: 'all' };
 }
 
-export function imageManifestAccess({ imageManifestNamespace: namespace }: ImageSettings): Access {
-  return may(ConfigMap, ['list'], { namespace, labels: MANIFEST_LABELS });
+export function imageManifestAccess({ imageManifestNamespace: namespace }: ImageSettings): AccessSpec {
+  return { kind: ConfigMap, verbs: ['list'], namespace, selector: IMAGE_MANIFESTS };
 }
 
 export function imageManifestCautions({ imageManifestNamespace }: ImageSettings): string[] {

@@ -8,3 +8,9 @@ export function parseJson<T>(text: string, shape: z.ZodType<T>): T | undefined {
     return undefined;
   }
 }
+
+export type Fields = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../eventing/api/index.js';
+import type { KubeObject } from 'hubfn';
 
 /** How OCM reads a label or annotation that is a switch: `true`, in any case. */
 export function isTrue(value: string | undefined): boolean {

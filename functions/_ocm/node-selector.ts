@@ -1,9 +1,10 @@
-import { describe, stringMap } from '../../eventing/api/index.js';
+import * as z from 'zod';
+import { describe } from 'hubfn';
 import type { ManagedCluster } from './cluster.js';
 import { parseJson } from './json.js';
 
 const NODE_SELECTOR = 'open-cluster-management/nodeSelector';
-const selectorShape = stringMap.nullable();
+const selectorShape = z.record(z.string(), z.string()).nullable();
 
 /** The name, and the label, of the cluster that is the hub itself. Only its add-ons take a node selector. */
 export const LOCAL_CLUSTER = 'local-cluster';

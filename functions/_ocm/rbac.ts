@@ -7,15 +7,12 @@ import {
   type KubeObject,
   patch,
   type Plan,
-  type PolicyRule,
-  RBAC_GROUP,
   remove,
   removeFinalizers,
-  type RoleBinding,
-  type Subject,
   urgently,
   waitFor,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { type PolicyRule, RBAC_GROUP, type RoleBinding, type Subject } from 'hubfn/kinds';
 
 /** A role or a binding, of either scope. */
 export type RbacObject = KubeObject & {
@@ -48,7 +45,7 @@ export function ensureRbac(live: RbacObject | undefined, wanted: RbacObject, rea
   // One that a finalizer holds back from deletion is still in force.
   const repair = isDeleting(live)
     ? patch(live, grants, reason, { lists })
-    : ensure(live, { ...wanted, ...grants }, reason, lists);
+    : ensure(live, { ...wanted, ...grants }, reason, { lists });
   return excess ? urgently(repair) : [repair];
 }
 

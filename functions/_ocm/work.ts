@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditions, defineKind, type ObjectOf } from '../../eventing/api/index.js';
+import { defineKind, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 
 export const ManifestWork = defineKind({
   apiVersion: 'work.open-cluster-management.io/v1',

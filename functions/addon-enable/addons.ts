@@ -4,7 +4,6 @@ import {
   create,
   defineKind,
   describe,
-  InvalidObjectError,
   isDeleting,
   type KubeObject,
   note,
@@ -13,9 +12,10 @@ import {
   type Plan,
   remove,
   setAnnotations,
+  TerminalError,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
 import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
 import type { ManagedCluster } from '../_ocm/cluster.js';
@@ -119,7 +119,7 @@ export async function planAddons(inputs: AddonInputs, { kube, settings }: Contex
 
 function nodeSelectorOf(cluster: ManagedCluster): Values['nodeSelector'] {
   const { nodeSelector, fault } = isTrue(cluster.metadata.labels?.[LOCAL_CLUSTER]) ? nodeSelectionOf(cluster) : {};
-  if (fault) throw new InvalidObjectError(fault);
+  if (fault) throw new TerminalError(fault);
   return nodeSelector;
 }
 

@@ -1,4 +1,5 @@
-import { type Context, create, Namespace, objectOf, type Plan, waitFor } from '../../eventing/api/index.js';
+import { type Context, create, objectOf, type Plan, waitFor } from 'hubfn';
+import { Namespace } from 'hubfn/kinds';
 import { ADDON_SWITCHES, type AddonSwitch, KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import type { ManagedCluster } from '../_ocm/cluster.js';
 import { isTrue } from '../_ocm/metadata.js';
@@ -18,12 +19,12 @@ const ALL: readonly AddonSwitch[] = [
 ];
 
 /** For a cluster that has no config: makes one, if its annotations call for it. */
-export async function createDefaultConfig(cluster: ManagedCluster, { kube, online }: Context): Promise<Plan> {
+export async function createDefaultConfig(cluster: ManagedCluster, { kube }: Context): Promise<Plan> {
   const { name } = cluster.metadata;
   const profile = profileOf(cluster);
   if (!profile) return [];
-  // The namespace comes with acceptance, which updates the cluster. A replay needs none.
-  if (online && !(await kube.get(Namespace, { name }))) return [waitFor(`namespace ${name} to be created`)];
+  // The namespace comes with acceptance, which updates the cluster.
+  if (!(await kube.get(Namespace, { name }))) return [waitFor(`namespace ${name} to be created`)];
 
   const { reason, enabled, clusterLabels } = profile;
   const switches = Object.fromEntries(ADDON_SWITCHES.map((addon) => [addon, { enabled: enabled.includes(addon) }]));

@@ -3,12 +3,12 @@ import {
   conditionOf,
   type Context,
   describe,
+  objectOf,
   patch,
-  refTo,
-  Secret,
   type WantedCondition,
   withConditions,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { isEnabled, isPaused, type KlusterletAddonConfig, type ProxyConfig } from '../_ocm/addon-config.js';
 import { proxyIn } from './install-config.js';
 
@@ -36,13 +36,14 @@ export async function detectProxy(
     return found && !conditionOf(found, DETECTED) ? undetected(NOT_DETECTED, 'it has not been looked for') : undefined;
   }
 
-  const ref = refTo(Secret, { namespace: cluster, name: cluster + INSTALL_CONFIG_SUFFIX });
-  const secret = await kube.get(Secret, ref);
-  if (!secret) return undetected(NOT_DETECTED, `${describe(ref)} does not exist`);
+  const name = { namespace: cluster, name: cluster + INSTALL_CONFIG_SUFFIX };
+  const secret = await kube.get(Secret, name);
+  const shown = describe(objectOf(Secret, name));
+  if (!secret) return undetected(NOT_DETECTED, `${shown} does not exist`);
   const { proxy, fault } = await proxyIn(secret);
-  if (fault) return undetected('OCPGlobalProxyNotDetectedFail', `${describe(ref)} cannot be read: ${fault}`);
-  if (!proxy) return undetected(NOT_DETECTED, `${describe(ref)} sets no proxy`);
-  const message = `${describe(ref)} sets a cluster-wide proxy`;
+  if (fault) return undetected('OCPGlobalProxyNotDetectedFail', `${shown} cannot be read: ${fault}`);
+  if (!proxy) return undetected(NOT_DETECTED, `${shown} sets no proxy`);
+  const message = `${shown} sets a cluster-wide proxy`;
   return { condition: { type: DETECTED, status: 'True', reason: DETECTED, message }, proxy };
 }
 

@@ -1,20 +1,7 @@
 import * as z from 'zod';
-import {
-  byName,
-  defineFunction,
-  EVERY_KEY,
-  InvalidObjectError,
-  isDeleting,
-  type KeyOf,
-  may,
-  Namespace,
-  note,
-  on,
-  READ,
-  Secret,
-  waitFor,
-} from '../../eventing/api/index.js';
-import { addonConfigRef, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_ocm/addon-config.js';
+import { defineFunction, isDeleting, type KeyMapper, note, TerminalError, waitFor } from 'hubfn';
+import { Namespace, Secret } from 'hubfn/kinds';
+import { addonConfigOf, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_ocm/addon-config.js';
 import { byAddonNamespace, ManagedClusterAddOn } from '../_ocm/addon.js';
 import { ManagedCluster } from '../_ocm/cluster.js';
 import { imageManifestAccess, imageManifestCautions, imageManifestWatch, imageSettings } from '../_ocm/images.js';
@@ -24,15 +11,13 @@ import { detectProxy, INSTALL_CONFIG_SUFFIX, recordProxy } from './global-proxy.
 
 /** The key of an object that is named after its namespace. */
 const byOwnNamespace =
-  (suffix = ''): KeyOf =>
-  ({ namespace = '', name }) =>
-    name === namespace + suffix ? namespace : undefined;
+  (suffix = ''): KeyMapper =>
+  ({ namespace, name }) =>
+    name === namespace + suffix ? { name: namespace } : undefined;
 
-const everyKeyIfKnown: KeyOf = ({ name }) =>
-  KNOWN_ADDONS.some((addon) => addon.name === name) ? EVERY_KEY : undefined;
+const allIfKnown: KeyMapper = ({ name }) => (KNOWN_ADDONS.some((addon) => addon.name === name) ? 'all' : undefined);
 
-const installConfigs = { nameSuffix: INSTALL_CONFIG_SUFFIX };
-const unswept = { swept: false };
+const installConfigs = { kind: Secret, nameSuffix: INSTALL_CONFIG_SUFFIX };
 
 export default defineFunction({
   name: 'addon-enable',
@@ -45,23 +30,21 @@ export default defineFunction({
       .default(false)
       .describe("Notice a changed install-config Secret at once, rather than at its cluster's next event."),
   }),
+  for: ManagedCluster,
   watches: (settings) => [
-    on(ManagedCluster, byName, { labelsOnly: true }),
-    on(KlusterletAddonConfig, byOwnNamespace()),
-    on(ManagedClusterAddOn, byAddonNamespace(KNOWN_ADDONS), unswept),
-    on(ClusterManagementAddOn, everyKeyIfKnown, unswept),
+    { kind: KlusterletAddonConfig, key: byOwnNamespace() },
+    { kind: ManagedClusterAddOn, key: byAddonNamespace(KNOWN_ADDONS) },
+    { kind: ClusterManagementAddOn, key: allIfKnown },
     imageManifestWatch(settings),
-    ...(settings.watchInstallConfig
-      ? [on(Secret, byOwnNamespace(INSTALL_CONFIG_SUFFIX), { ...installConfigs, ...unswept })]
-      : []),
+    ...(settings.watchInstallConfig ? [{ ...installConfigs, key: byOwnNamespace(INSTALL_CONFIG_SUFFIX) }] : []),
   ],
   access: (settings) => [
-    may(ManagedCluster, READ, { metadataOnly: true }),
-    may(KlusterletAddonConfig, [...READ, 'create', 'patch', 'patch/status']),
-    may(ManagedClusterAddOn, ['list', 'create', 'patch', 'delete'], { metadataOnly: true }),
-    may(ClusterManagementAddOn, ['list']),
-    may(Namespace, READ, { metadataOnly: true }),
-    may(Secret, ['get'], installConfigs),
+    { kind: ManagedCluster, metadataOnly: true },
+    { kind: KlusterletAddonConfig, verbs: ['create', 'patch', 'patch/status'] },
+    { kind: ManagedClusterAddOn, verbs: ['list', 'create', 'patch', 'delete'], metadataOnly: true },
+    { kind: ClusterManagementAddOn, verbs: ['list'] },
+    { kind: Namespace, verbs: ['get', 'list'], metadataOnly: true },
+    { ...installConfigs, verbs: ['get'] },
     imageManifestAccess(settings),
   ],
   cautions: (settings) => [
@@ -71,11 +54,11 @@ export default defineFunction({
       ? ["watchInstallConfig is on: its source watches every Secret's metadata, and RBAC then lets it read them all."]
       : []),
   ],
-  subject: addonConfigRef,
+  subject: addonConfigOf,
 
-  async plan(name, context) {
+  async plan({ name }, context) {
     const { kube, now } = context;
-    const readingConfig = kube.get(KlusterletAddonConfig, addonConfigRef(name));
+    const readingConfig = kube.get(KlusterletAddonConfig, { namespace: name, name });
     const [cluster, found, present, managers, detection] = await Promise.all([
       kube.get(ManagedCluster, { name }),
       readingConfig,
@@ -94,7 +77,7 @@ export default defineFunction({
       return [changes, await planAddons({ cluster, config, present, managers }, context)];
     } catch (error) {
       // A bad annotation on the cluster must not hold up the proxy status. It fails the next pass instead.
-      if (error instanceof InvalidObjectError && changes.length > 0) return changes;
+      if (error instanceof TerminalError && changes.length > 0) return changes;
       throw error;
     }
   },

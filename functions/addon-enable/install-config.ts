@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Secret } from '../../eventing/api/index.js';
+import type { Secret } from 'hubfn/kinds';
 import type { ProxyConfig } from '../_ocm/addon-config.js';
 
 const KEY = 'install-config.yaml';

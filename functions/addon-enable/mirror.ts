@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { describe, InvalidObjectError } from '../../eventing/api/index.js';
+import { describe, TerminalError } from 'hubfn';
 import type { ManagedCluster } from '../_ocm/cluster.js';
 import { inRegistry } from '../_ocm/images.js';
 import { parseJson } from '../_ocm/json.js';
@@ -22,7 +22,7 @@ export function mirrorOf(cluster: ManagedCluster): ((image: string) => string) |
   if (text === undefined) return undefined;
   const annotation = parseJson(text, annotationShape);
   if (!annotation) {
-    throw new InvalidObjectError(
+    throw new TerminalError(
       `${describe(cluster)}: annotation ${REGISTRIES} cannot be read. ` +
         'Set it to JSON such as {"registries":[{"source":"a.example/acm","mirror":"b.example/acm"}]}, or remove it.',
     );

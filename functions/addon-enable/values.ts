@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { type Fields, isRecord } from '../../eventing/api/index.js';
+import { type Fields, isRecord } from '../_ocm/json.js';
 import { parseJson } from '../_ocm/json.js';
 
 export const VALUES_ANNOTATION = 'addon.open-cluster-management.io/values';

@@ -1,30 +1,19 @@
 import {
-  byName,
-  byNamespace,
   conditionOf,
   defineFunction,
   ifInstalled,
   isDeleting,
-  isLabelKey,
-  may,
   note,
-  on,
   type Plan,
-  READ,
   type Reader,
   setLabels,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
-import {
-  ADDON_SWITCHES,
-  addonWorkPrefix,
-  isEnabled,
-  isPaused,
-  KlusterletAddonConfig,
-} from '../_ocm/addon-config.js';
+} from 'hubfn';
+import { isLabelKey } from 'hubfn/kinds';
+import { ADDON_SWITCHES, addonWorkPrefix, isEnabled, isPaused, KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
-import { AVAILABLE, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
+import { AVAILABLE, ManagedCluster } from '../_ocm/cluster.js';
 import { ManifestWork } from '../_ocm/work.js';
 
 const HEALTH_PREFIX = 'feature.open-cluster-management.io/addon-';
@@ -34,16 +23,16 @@ export default defineFunction({
   name: 'addon-label',
   summary: 'Labels each cluster with the add-ons it has switched on, GRC among them, and with their health',
   byDefault: true,
-  watches: [on(ManagedCluster, byName), on(KlusterletAddonConfig, byNamespace), on(ManagedClusterAddOn, byNamespace)],
+  for: ManagedCluster,
+  watches: [KlusterletAddonConfig, ManagedClusterAddOn],
   access: [
-    may(ManagedCluster, [...READ, 'patch']),
-    may(KlusterletAddonConfig, READ, { optional: true }),
-    may(ManagedClusterAddOn, ['list'], { optional: true }),
-    may(ManifestWork, ['list'], { optional: true, metadataOnly: true }),
+    { kind: ManagedCluster, verbs: ['patch'] },
+    { kind: KlusterletAddonConfig, optional: true },
+    { kind: ManagedClusterAddOn, verbs: ['list'], optional: true },
+    { kind: ManifestWork, verbs: ['list'], optional: true, metadataOnly: true },
   ],
-  subject: clusterRef,
 
-  async plan(name, { kube }) {
+  async plan({ name }, { kube }) {
     const cluster = await kube.get(ManagedCluster, { name });
     if (!cluster) return [];
     // Without a kind's CRD, the labels that derive from it are left as they are.

@@ -1,26 +1,19 @@
 import {
   addFinalizers,
-  byName,
-  byNamespace,
   type Context,
   defineFunction,
-  everyKey,
   isDeleting,
-  type KeyOf,
-  may,
-  on,
+  type KeyMapper,
   type Plan,
-  RBAC_GROUP,
-  READ,
   remove,
   removeFinalizers,
-  RoleBinding,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { RBAC_GROUP, RoleBinding } from 'hubfn/kinds';
 import {
   ADDON_CLEANUP_FINALIZER,
-  addonConfigRef,
+  addonConfigOf,
   addonWorkPrefix,
   isPaused,
   KlusterletAddonConfig,
@@ -37,35 +30,35 @@ import { pause, render } from './render.js';
 import { type Settings, settings } from './settings.js';
 import { teardown } from './teardown.js';
 
-const byWorkName: KeyOf = ({ namespace = '', name }) =>
-  name.startsWith(addonWorkPrefix(namespace)) ? namespace : undefined;
+const byWorkName: KeyMapper = ({ namespace, name }) =>
+  name.startsWith(addonWorkPrefix(namespace)) ? { name: namespace } : undefined;
 
 const OWN = ['list', 'create', 'patch', 'delete'] as const;
-// Nothing is done to the children of a config that is gone, so a sweep needs no keys from them.
-const children = { verbs: ['update', 'delete'], swept: false } as const;
-const bindings = { nameSuffix: BINDING_SUFFIX };
+// Not `owns`: nothing is done to the children of a config that is gone, so a sweep need not look for orphans.
+const DRIFT = ['update', 'delete'] as const;
+const bindings = { kind: RoleBinding, nameSuffix: BINDING_SUFFIX };
 
 export default defineFunction({
   name: 'addon-render',
   summary: "Renders each cluster's KlusterletAddonConfig into ManifestWorks, and tears them down in order",
   byDefault: true,
   settings,
+  for: ManagedCluster,
   watches: (settings) => [
-    on(KlusterletAddonConfig, byNamespace),
-    on(ManagedCluster, byName),
-    on(ManifestWork, byWorkName, children),
-    on(ManagedClusterAddOn, byAddonNamespace(ADDONS), children),
-    on(RoleBinding, byNamespace, { ...bindings, ...children }),
-    on(ManagedClusterImageRegistry, everyKey, { swept: false }),
+    KlusterletAddonConfig,
+    { kind: ManifestWork, events: DRIFT, key: byWorkName },
+    { kind: ManagedClusterAddOn, events: DRIFT, key: byAddonNamespace(ADDONS) },
+    { ...bindings, events: DRIFT },
+    { kind: ManagedClusterImageRegistry, key: 'all' },
     imageManifestWatch(settings),
   ],
   access: (settings) => [
-    may(KlusterletAddonConfig, [...READ, 'patch', 'delete']),
-    may(ManagedCluster, [...READ, 'patch']),
-    may(ManifestWork, OWN),
-    may(ManagedClusterAddOn, [...OWN, 'patch/status']),
-    may(RoleBinding, OWN, bindings),
-    may(ManagedClusterImageRegistry, READ, { optional: true }),
+    { kind: KlusterletAddonConfig, verbs: ['patch', 'delete'] },
+    { kind: ManagedCluster, verbs: ['patch'] },
+    { kind: ManifestWork, verbs: OWN },
+    { kind: ManagedClusterAddOn, verbs: [...OWN, 'patch/status'] },
+    { ...bindings, verbs: OWN },
+    { kind: ManagedClusterImageRegistry, optional: true },
     imageManifestAccess(settings),
     ...pullSecretAccess(settings),
   ],
@@ -85,9 +78,9 @@ export default defineFunction({
       ? []
       : ['It can get any Secret by name, as a ManagedClusterImageRegistry may be anywhere. Set registryNamespaces.']),
   ],
-  subject: addonConfigRef,
+  subject: addonConfigOf,
 
-  async plan(name, context) {
+  async plan({ name }, context) {
     const [cluster, configs] = await Promise.all([
       context.kube.get(ManagedCluster, { name }),
       context.kube.list(KlusterletAddonConfig, { namespace: name }),

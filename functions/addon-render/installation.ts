@@ -1,4 +1,5 @@
-import { type Reader, RoleBinding } from '../../eventing/api/index.js';
+import type { Reader } from 'hubfn';
+import { RoleBinding } from 'hubfn/kinds';
 import { addonWorkPrefix } from '../_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../_ocm/addon.js';
 import { named } from '../_ocm/metadata.js';

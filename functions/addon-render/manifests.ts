@@ -1,12 +1,5 @@
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  type KubeObject,
-  Namespace,
-  objectOf,
-  Secret,
-  ServiceAccount,
-} from '../../eventing/api/index.js';
+import { type KubeObject, objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Namespace, Secret, ServiceAccount } from 'hubfn/kinds';
 import type { KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ADDON_NAMESPACE } from '../_ocm/addon.js';
 import { proxyFor } from '../_ocm/proxy.js';

@@ -8,11 +8,11 @@ import {
   patch,
   type Plan,
   remove,
-  RoleBinding,
   urgently,
   type WantedCondition,
   withConditions,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
 import { clusterRoleRef, ensureRbac, groupSubject } from '../_ocm/rbac.js';

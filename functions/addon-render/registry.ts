@@ -1,18 +1,15 @@
 import * as z from 'zod';
 import {
-  type Access,
+  type AccessSpec,
   defineKind,
   describe,
   ifInstalled,
-  InvalidObjectError,
-  isDnsLabel,
-  isDnsSubdomain,
-  may,
-  type ObjectRef,
+  type KubeObject,
+  objectOf,
   type Reader,
-  refTo,
-  Secret,
-} from '../../eventing/api/index.js';
+  TerminalError,
+} from 'hubfn';
+import { isDnsLabel, isDnsSubdomain, Secret } from 'hubfn/kinds';
 import type { ManagedCluster } from '../_ocm/cluster.js';
 import type { Settings } from './settings.js';
 
@@ -39,14 +36,14 @@ export interface Registry {
   readonly warning?: string;
 }
 
-export function pullSecretAccess({ imagePullSecret, registryNamespaces }: Settings): Access[] {
+export function pullSecretAccess({ imagePullSecret, registryNamespaces }: Settings): AccessSpec[] {
   // A ManagedClusterImageRegistry may name any Secret beside it.
-  if (!registryNamespaces) return [may(Secret, ['get'])];
+  if (!registryNamespaces) return [{ kind: Secret, verbs: ['get'] }];
   const scopes = [
     ...registryNamespaces.map((namespace) => ({ namespace })),
     ...(imagePullSecret ? [imagePullSecret] : []),
   ];
-  return scopes.map((scope) => may(Secret, ['get'], scope));
+  return scopes.map((scope) => ({ kind: Secret, verbs: ['get'], ...scope }));
 }
 
 /** A cluster that names its own registry never falls back to the default one, which it may have no way to reach. */
@@ -55,28 +52,26 @@ export async function readRegistry(
   cluster: ManagedCluster,
   settings: Settings,
 ): Promise<Registry | { readonly awaited: string }> {
-  const fallback = settings.imagePullSecret && refTo(Secret, settings.imagePullSecret);
+  const fallback = settings.imagePullSecret && objectOf(Secret, settings.imagePullSecret);
   const ref = registryNamedBy(cluster, settings);
   if (!ref) return { address: settings.imageRegistry, ...(await readPullSecret(kube, fallback)) };
 
-  const custom = await ifInstalled(kube.get(ManagedClusterImageRegistry, ref), undefined);
+  const custom = await ifInstalled(kube.get(ManagedClusterImageRegistry, ref.metadata), undefined);
   if (!custom) return { awaited: `${describe(ref)}, which the cluster's label ${REGISTRY_LABEL} names` };
 
   const { registry, pullSecret: { name = '' } = {} } = custom.spec ?? {};
   if (name && !isDnsSubdomain(name)) {
-    throw new InvalidObjectError(`${describe(ref)}: spec.pullSecret.name is "${name}". Set it to a Secret's name.`);
+    throw new TerminalError(`${describe(ref)}: spec.pullSecret.name is "${name}". Set it to a Secret's name.`);
   }
-  const own = name ? refTo(Secret, { namespace: ref.namespace, name }) : undefined;
+  const own = name ? objectOf(Secret, { namespace: ref.metadata.namespace, name }) : undefined;
   return { address: registry || settings.imageRegistry, ...(await readPullSecret(kube, own, fallback)) };
 }
 
-function registryNamedBy(cluster: ManagedCluster, { registryNamespaces }: Settings): ObjectRef | undefined {
+function registryNamedBy(cluster: ManagedCluster, { registryNamespaces }: Settings): KubeObject | undefined {
   const label = cluster.metadata.labels?.[REGISTRY_LABEL];
   if (!label) return undefined;
   const refusal = (advice: string) =>
-    new InvalidObjectError(
-      `${describe(cluster)}: label ${REGISTRY_LABEL} is "${label}". ${advice}, or remove the label.`,
-    );
+    new TerminalError(`${describe(cluster)}: label ${REGISTRY_LABEL} is "${label}". ${advice}, or remove the label.`);
 
   const [namespace = '', name = '', ...rest] = label.split('.');
   if (rest.length > 0 || !isDnsLabel(namespace) || !isDnsLabel(name)) {
@@ -85,25 +80,25 @@ function registryNamedBy(cluster: ManagedCluster, { registryNamespaces }: Settin
   if (registryNamespaces && !registryNamespaces.includes(namespace)) {
     throw refusal(`Add ${namespace} to the registryNamespaces setting`);
   }
-  return refTo(ManagedClusterImageRegistry, { namespace, name });
+  return objectOf(ManagedClusterImageRegistry, { namespace, name });
 }
 
 /** The first of the named Secrets that exists. */
-async function readPullSecret(kube: Reader, ...choices: (ObjectRef | undefined)[]): Promise<Registry> {
+async function readPullSecret(kube: Reader, ...choices: (KubeObject | undefined)[]): Promise<Registry> {
   const missing: string[] = [];
   for (const ref of choices.filter((choice) => choice !== undefined)) {
-    const pullSecret = await kube.get(Secret, ref);
+    const pullSecret = await kube.get(Secret, ref.metadata);
     if (!pullSecret) {
       missing.push(describe(ref));
       continue;
     }
     if (pullSecret.type !== PULL_SECRET_TYPE) {
-      throw new InvalidObjectError(
+      throw new TerminalError(
         `${describe(ref)}: type is ${pullSecret.type ?? 'Opaque'}. Make it again as a ${PULL_SECRET_TYPE} Secret.`,
       );
     }
     return { pullSecret, warning: missing[0] && `${missing[0]} does not exist, so ${describe(ref)} is used instead.` };
   }
   if (missing.length === 0) return {};
-  throw new InvalidObjectError(`The image pull secret does not exist. Create ${missing.join(' or ')}.`);
+  throw new TerminalError(`The image pull secret does not exist. Create ${missing.join(' or ')}.`);
 }

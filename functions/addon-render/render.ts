@@ -7,16 +7,16 @@ import {
   controllerReference,
   describe,
   ensure,
-  InvalidObjectError,
   isDeleting,
   type KubeObject,
   note,
   objectOf,
   type Plan,
   remove,
+  TerminalError,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
 import {
   ADDON_CLEANUP_FINALIZER,
   addonWorkPrefix,
@@ -105,7 +105,7 @@ function install(
     const name = addonWorkPrefix(cluster) + part;
     const metadata = { namespace: cluster, name, ownerReferences: [controllerReference(config)] };
     const wanted = objectOf(ManifestWork, metadata, { spec: { workload: { manifests } } });
-    return ensure(live, wanted, why, { manifests: sameManifests });
+    return ensure(live, wanted, why, { lists: { manifests: sameManifests } });
   }
 
   function switchOn(installed: InstalledAddon): Plan {
@@ -155,7 +155,7 @@ function objectionToVersion(cluster: ManagedCluster): string | undefined {
   if (!version) return undefined;
   const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version)?.map(Number) ?? [];
   if (major === undefined || minor === undefined) {
-    throw new InvalidObjectError(
+    throw new TerminalError(
       `${describe(cluster)}: status.version.kubernetes is "${version}", not a version such as v1.30.2. Check its agent.`,
     );
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isDnsSubdomain, isObjectName } from '../../eventing/api/index.js';
+import { isDnsSubdomain, isObjectName } from 'hubfn/kinds';
 import { imageSettings, namespaceName } from '../_ocm/images.js';
 
 export const settings = z.strictObject({

@@ -4,10 +4,8 @@ import {
   conditionOf,
   type Context,
   describe,
-  type Fields,
   formatDuration,
   isDeleting,
-  isRecord,
   patch,
   type Plan,
   remove,
@@ -16,7 +14,8 @@ import {
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { type Fields, isRecord } from '../_ocm/json.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { AVAILABLE, isOnline, type ManagedCluster } from '../_ocm/cluster.js';
 import type { ManifestWork } from '../_ocm/work.js';

@@ -1,4 +1,4 @@
-import { conditionOf, formatDuration, type WantedCondition } from '../../eventing/api/index.js';
+import { conditionOf, formatDuration, type WantedCondition } from 'hubfn';
 import type { ManagedCluster } from '../_ocm/cluster.js';
 import type { Heartbeat } from './heartbeat.js';
 

@@ -1,4 +1,5 @@
-import { conditionOf, isDeleting, Lease, type Reader, secondsBetween, type Survey } from '../../eventing/api/index.js';
+import { conditionOf, isDeleting, type Reader, secondsBetween, type Survey } from 'hubfn';
+import { Lease } from 'hubfn/kinds';
 import { ACCEPTED, AVAILABLE, ManagedCluster } from '../_ocm/cluster.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';
 

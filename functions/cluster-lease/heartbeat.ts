@@ -1,4 +1,6 @@
-import { isRecord, type Lease, secondsAfter, secondsBetween } from '../../eventing/api/index.js';
+import { secondsAfter, secondsBetween } from 'hubfn';
+import type { Lease } from 'hubfn/kinds';
+import { isRecord } from '../_ocm/json.js';
 import type { ManagedCluster } from '../_ocm/cluster.js';
 
 const DEFAULT_LEASE_SECONDS = 60;

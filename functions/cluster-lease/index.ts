@@ -1,9 +1,6 @@
 import * as z from 'zod';
 import {
   andThen,
-  announced,
-  byName,
-  byNamespace,
   conditionOf,
   type Context,
   create,
@@ -11,15 +8,9 @@ import {
   formatDuration,
   ifInstalled,
   isDeleting,
-  Lease,
-  may,
-  microTimestamp,
-  Namespace,
   note,
   objectOf,
-  on,
   type Plan,
-  READ,
   type Reader,
   secondsAfter,
   secondsBetween,
@@ -28,16 +19,12 @@ import {
   urgently,
   waitFor,
   type WantedCondition,
-} from '../../eventing/api/index.js';
+  withEvent,
+} from 'hubfn';
+import { Lease, Namespace } from 'hubfn/kinds';
+import { microTimestamp } from '../_ocm/lease.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
-import {
-  ACCEPTED,
-  AVAILABLE,
-  CLUSTER_LEASE,
-  CLUSTER_NAME_LABEL,
-  clusterRef,
-  ManagedCluster,
-} from '../_ocm/cluster.js';
+import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, CLUSTER_NAME_LABEL, ManagedCluster } from '../_ocm/cluster.js';
 import { judgeClock } from './clock.js';
 import { type FleetFacts, surveyFleet } from './fleet.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';
@@ -65,17 +52,17 @@ export default defineFunction({
   settings,
   // Renewals are too many to be events, and an expiry makes none. The tick does the watching.
   tickSeconds: 15,
-  watches: [on(ManagedCluster, byName), on(ManagedClusterAddOn, byNamespace, { verbs: ['update'], swept: false })],
+  for: ManagedCluster,
+  watches: [{ kind: ManagedClusterAddOn, events: ['update'] }],
   access: [
-    may(ManagedCluster, [...READ, 'patch', 'patch/status']),
-    may(Lease, [...READ, 'create'], { name: CLUSTER_LEASE }),
-    may(Namespace, READ, { metadataOnly: true }),
-    may(ManagedClusterAddOn, ['list', 'patch/status'], { optional: true }),
+    { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },
+    { kind: Lease, name: CLUSTER_LEASE, verbs: ['get', 'list', 'create'] },
+    { kind: Namespace, verbs: ['get', 'list'], metadataOnly: true },
+    { kind: ManagedClusterAddOn, verbs: ['list', 'patch/status'], optional: true },
   ],
-  subject: clusterRef,
   survey: ({ kube, now }) => surveyFleet(kube, now),
 
-  async plan(name, context: LeaseContext) {
+  async plan({ name }, context: LeaseContext) {
     const { kube, now } = context;
     const cluster = await kube.get(ManagedCluster, { name });
     if (!cluster) return [];
@@ -131,7 +118,7 @@ function reasonToHold(
 async function markSilent(cluster: ManagedCluster, reason: string, context: LeaseContext): Promise<Plan> {
   const marking = isUnknown(cluster) ? undefined : setConditions(cluster, [SILENT], context.now, reason);
   return urgently(
-    announced(marking, { type: 'Warning', reason: SILENT.reason }),
+    withEvent(marking, { type: 'Warning', reason: SILENT.reason }),
     // The marking's precondition proves that the agent has not spoken meanwhile.
     andThen,
     await followAvailability(cluster, context, SILENT),

@@ -1,4 +1,4 @@
-import { type Change, type Condition, isDeleting, patch } from '../../eventing/api/index.js';
+import { type Change, type Condition, isDeleting, patch } from 'hubfn';
 import type { ManagedCluster, Taint } from '../_ocm/cluster.js';
 
 const UNREACHABLE = 'cluster.open-cluster-management.io/unreachable';

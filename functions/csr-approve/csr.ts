@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditions, defineKind, isDeleting, type ObjectOf } from '../../eventing/api/index.js';
+import { defineKind, isDeleting, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 
 export const CertificateSigningRequest = defineKind({
   apiVersion: 'certificates.k8s.io/v1',

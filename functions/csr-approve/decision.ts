@@ -1,9 +1,7 @@
 import {
-  announced,
   conditionOf,
   describe,
   isDeleting,
-  isDnsLabel,
   note,
   patch,
   type Plan,
@@ -11,7 +9,9 @@ import {
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+  withEvent,
+} from 'hubfn';
+import { isDnsLabel } from 'hubfn/kinds';
 import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED, ManagedCluster } from '../_ocm/cluster.js';
 import { type Csr, quoted } from './csr.js';
 import { checkValidity } from './validity.js';
@@ -74,10 +74,10 @@ function approve(csr: Csr, why: string, now: Date): Plan {
     reason: REASON,
     message: `Approved by hubfn: ${why}.`,
     ...times,
-  };
+  } as const;
   const conditions = [...(csr.status?.conditions ?? []), approved];
   const change = patch(csr, { status: { conditions } }, why, { subresource: 'approval' });
-  return [announced(change, { type: 'Normal', reason: 'ManagedClusterCSRAutoApproved' })];
+  return [withEvent(change, { type: 'Normal', reason: 'ManagedClusterCSRAutoApproved' })];
 }
 
 function staysPending(csr: Csr, why: string): Plan {

@@ -1,29 +1,9 @@
 import * as z from 'zod';
-import {
-  byName,
-  defineFunction,
-  describe,
-  isDnsLabel,
-  type KeyOf,
-  may,
-  note,
-  type ObjectRef,
-  on,
-  READ,
-  refTo,
-} from '../../eventing/api/index.js';
-import { CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
+import { defineFunction, describe, note } from 'hubfn';
+import { isDnsLabel } from 'hubfn/kinds';
+import { CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER, isPending } from './csr.js';
 import { decide } from './decision.js';
-
-// A key is a request's name, or stands for all the requests of one cluster. No object's name holds a slash.
-const CLUSTER_KEY = `${ManagedCluster.kind}/`;
-const byCluster: KeyOf = ({ name }) => (isDnsLabel(name) ? CLUSTER_KEY + name : undefined);
-
-function subjectOf(key: string): ObjectRef {
-  if (key.startsWith(CLUSTER_KEY)) return clusterRef(key.slice(CLUSTER_KEY.length));
-  return refTo(CertificateSigningRequest, { name: key });
-}
 
 export default defineFunction({
   name: 'csr-approve',
@@ -34,11 +14,10 @@ export default defineFunction({
       .default([])
       .describe("Users whose request for a new cluster's first certificate is approved."),
   }),
-  watches: [
-    on(CertificateSigningRequest, byName, { labels: { [CLUSTER_NAME_LABEL]: true }, verbs: ['add', 'update'] }),
-    on(ManagedCluster, byCluster, { verbs: ['add', 'update'], swept: false }),
-  ],
-  access: [may(CertificateSigningRequest, [...READ, 'patch/approval']), may(ManagedCluster, READ)],
+  for: { kind: CertificateSigningRequest, selector: FOR_A_CLUSTER, events: ['add', 'update'] },
+  // A cluster's name does not tell those of its requests.
+  watches: [{ kind: ManagedCluster, events: ['add', 'update'], key: 'self' }],
+  access: [{ kind: CertificateSigningRequest, verbs: ['get', 'list', 'patch/approval'] }],
   grants: [
     { apiGroups: ['certificates.k8s.io'], resources: ['signers'], resourceNames: [CLIENT_SIGNER], verbs: ['approve'] },
   ],
@@ -46,12 +25,12 @@ export default defineFunction({
     `Its account may approve any request to ${CLIENT_SIGNER}: RBAC cannot narrow that to agents.`,
     ...bootstrapUsers.map((user) => `${user} gets a certificate for any cluster that has not yet joined.`),
   ],
-  subject: subjectOf,
 
-  async plan(key, { kube, settings, now }) {
-    const { kind, name } = subjectOf(key);
+  async plan({ kind, name }, { kube, settings, now }) {
     if (kind === ManagedCluster.kind) {
-      const requests = await kube.list(CertificateSigningRequest, { labels: { [CLUSTER_NAME_LABEL]: name } });
+      if (!isDnsLabel(name)) return [];
+      const selector = { matchLabels: { [CLUSTER_NAME_LABEL]: name } };
+      const requests = await kube.list(CertificateSigningRequest, { selector });
       return Promise.all(requests.filter(isPending).map((csr) => decide(kube, csr, settings.bootstrapUsers, now)));
     }
     const csr = await kube.get(CertificateSigningRequest, { name });

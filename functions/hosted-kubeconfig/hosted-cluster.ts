@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { conditionOf, conditions, defineKind, type ObjectOf } from '../../eventing/api/index.js';
+import { conditionOf, defineKind, type ObjectOf } from 'hubfn';
+import { conditions } from 'hubfn/kinds';
 
 export const HostedCluster = defineKind({
   apiVersion: 'hypershift.openshift.io/v1beta1',

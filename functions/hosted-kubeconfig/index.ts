@@ -1,24 +1,16 @@
 import * as z from 'zod';
 import {
-  byNamespace,
   type Context,
   defineFunction,
   describe,
   ifInstalled,
-  isDnsLabel,
-  type KeyOf,
-  may,
-  Namespace,
+  type KeyMapper,
   note,
-  type ObjectRef,
-  on,
   type Plan,
-  READ,
-  refTo,
-  Secret,
   secondsBetween,
   warn,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { isDnsLabel, Namespace, Secret } from 'hubfn/kinds';
 import { isHosted, Klusterlet } from '../_ocm/klusterlet.js';
 import { byTarget, discoverySettings, HostedCluster, NAMESPACE_PREFIX, targetNamespace } from './hosted-cluster.js';
 import { ambiguous, nothingMissing, SECRET_NAME, tooSoonOrLate, wake } from './repair.js';
@@ -42,39 +34,31 @@ interface Claims {
 }
 type Run = Context<z.infer<typeof settings>, Claims>;
 
-// Runs that follow a sweep share its list. Otherwise mending n clusters would list n clusters n times.
+// Runs that follow a sweep share its list. Otherwise repairing n clusters would list n clusters n times.
 const CLAIMS_FRESH_SECONDS = 30;
 
-// An event cannot tell which HostedCluster a namespace belongs to, so there are three forms of key. Two runs may
-// then meet at one HostedCluster: the later patch fails its precondition, and its next plan finds the cool-down.
-const byHostedCluster: KeyOf = ({ namespace = '', name }) => `${namespace}/${name}`;
-const byKlusterlet: KeyOf = ({ name }) => `${Klusterlet.kind}/${name}`;
-const byKlusterletNamespace: KeyOf = (ref) =>
-  ref.namespace?.startsWith(NAMESPACE_PREFIX) ? byNamespace(ref) : undefined;
-
-function subjectOf(key: string): ObjectRef {
-  const [first = '', name] = key.split('/');
-  if (name === undefined) return refTo(Namespace, { name: first });
-  return first === Klusterlet.kind ? refTo(Klusterlet, { name }) : refTo(HostedCluster, { namespace: first, name });
-}
+// An event cannot tell which HostedCluster a namespace belongs to, so a key may also be a namespace or a Klusterlet.
+// Two runs may then meet at one HostedCluster: the later patch fails its precondition, and then finds the cool-down.
+const byKlusterletNamespace: KeyMapper = ({ namespace }) =>
+  namespace.startsWith(NAMESPACE_PREFIX) ? { name: namespace } : undefined;
 
 export default defineFunction({
   name: 'hosted-kubeconfig',
   summary: `Annotates a HostedCluster whose ${SECRET_NAME} secret is missing, so that it is written again`,
   byDefault: true,
   settings,
+  for: { kind: HostedCluster, events: ['add', 'update'] },
   watches: [
-    on(HostedCluster, byHostedCluster, { verbs: ['add', 'update'] }),
-    on(Secret, byKlusterletNamespace, { name: SECRET_NAME, verbs: ['delete'], swept: false }),
-    on(Klusterlet, byKlusterlet, { namePrefix: NAMESPACE_PREFIX, verbs: ['add'], swept: false }),
+    { kind: Secret, name: SECRET_NAME, events: ['delete'], key: byKlusterletNamespace },
+    { kind: Klusterlet, namePrefix: NAMESPACE_PREFIX, events: ['add'], key: 'self' },
   ],
   access: [
-    may(HostedCluster, [...READ, 'patch']),
-    may(Secret, READ, { name: SECRET_NAME, metadataOnly: true }),
-    may(Namespace, READ, { namePrefix: NAMESPACE_PREFIX, metadataOnly: true }),
-    may(Klusterlet, ['get'], { namePrefix: NAMESPACE_PREFIX, optional: true }),
+    { kind: HostedCluster, verbs: ['patch'] },
+    { kind: Secret, name: SECRET_NAME, metadataOnly: true },
+    { kind: Namespace, namePrefix: NAMESPACE_PREFIX, verbs: ['get', 'list'], metadataOnly: true },
+    { kind: Klusterlet, namePrefix: NAMESPACE_PREFIX, verbs: ['get'], optional: true },
   ],
-  subject: subjectOf,
+  subject: (key) => ({ ...key, kind: key.namespace ? HostedCluster : key.kind ? Klusterlet : Namespace }),
 
   async survey({ kube, settings, now }) {
     const groups = [...byTarget(await kube.list(HostedCluster), settings.discovery)];
@@ -83,16 +67,15 @@ export default defineFunction({
   },
 
   async plan(key, run: Run) {
-    const ref = subjectOf(key);
-    if (ref.kind === HostedCluster.kind) {
-      const cluster = await run.kube.get(HostedCluster, ref);
+    if (key.namespace) {
+      const cluster = await run.kube.get(HostedCluster, key);
       return cluster ? planCluster(cluster, run) : [];
     }
-    if (ref.kind === Klusterlet.kind) {
-      const klusterlet = await ifInstalled(run.kube.get(Klusterlet, ref), undefined);
-      if (!klusterlet || !isHosted(klusterlet)) return [note(`there is no hosted ${describe(ref)}`)];
+    if (key.kind === Klusterlet.kind) {
+      const klusterlet = await ifInstalled(run.kube.get(Klusterlet, key), undefined);
+      if (!klusterlet || !isHosted(klusterlet)) return [note(`there is no hosted Klusterlet ${key.name}`)];
     }
-    return planNamespace(ref.name, run);
+    return planNamespace(key.name, run);
   },
 });
 

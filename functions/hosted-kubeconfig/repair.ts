@@ -1,19 +1,18 @@
 import {
-  announced,
   describe,
   isDeleting,
-  Namespace,
   note,
   type Plan,
   type Reader,
-  Secret,
   secondsAfter,
   secondsBetween,
   setAnnotations,
   timestamp,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+  withEvent,
+} from 'hubfn';
+import { Namespace, Secret } from 'hubfn/kinds';
 import { type HostedCluster, isAvailable } from './hosted-cluster.js';
 
 export const SECRET_NAME = 'external-managed-kubeconfig';
@@ -47,7 +46,7 @@ export function tooSoonOrLate(cluster: HostedCluster, now: Date, coolDownSeconds
 export function wake(cluster: HostedCluster, namespace: string, now: Date): Plan {
   const reason = `Secret ${namespace}/${SECRET_NAME} is missing`;
   const change = setAnnotations(cluster, { [WAKE_ANNOTATION]: timestamp(now) }, reason);
-  return [announced(change, { type: 'Normal', reason: 'KubeconfigRequested' })];
+  return [withEvent(change, { type: 'Normal', reason: 'KubeconfigRequested' })];
 }
 
 export function ambiguous(namespace: string, claimants: readonly string[]): Plan {

@@ -1,6 +1,4 @@
 import {
-  ClusterRole,
-  ClusterRoleBinding,
   hasFinalizer,
   ifInstalled,
   isDeleting,
@@ -8,10 +6,10 @@ import {
   type Reader,
   remove,
   removeFinalizers,
-  RoleBinding,
   urgently,
   waitFor,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, RoleBinding } from 'hubfn/kinds';
 import type { RbacObject } from '../_ocm/rbac.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../_ocm/work.js';
 import { ROLE_PREFIX, roleBindingName, type SharedRole, wasMadeFor } from './roles.js';

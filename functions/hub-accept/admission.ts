@@ -1,15 +1,11 @@
 import {
   addFinalizers,
   andThen,
-  announced,
   type Change,
-  ClusterRole,
   conditionOf,
   ensure,
   hasFinalizer,
   isDeleting,
-  isDnsLabel,
-  Namespace,
   objectOf,
   patch,
   type Plan,
@@ -20,7 +16,9 @@ import {
   urgently,
   waitFor,
   warn,
-} from '../../eventing/api/index.js';
+  withEvent,
+} from 'hubfn';
+import { ClusterRole, isDnsLabel, Namespace } from 'hubfn/kinds';
 import { ACCEPTED, ManagedCluster } from '../_ocm/cluster.js';
 import { ensureRbac } from '../_ocm/rbac.js';
 import { type AgentAccess, readAccess, releaseWorkBinding } from './access.js';
@@ -68,7 +66,7 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
     ensureRbac(access.work, roles.roleBinding(name, 'work'), reason),
     release,
     andThen,
-    announced(
+    withEvent(
       setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its namespace and access are in place'),
       {
         type: 'Normal',
@@ -96,7 +94,7 @@ export function deny(cluster: ManagedCluster, access: AgentAccess, now: Date): P
     ensureRbac(access.role, roles.clusterRole(name, roles.deniedRules(name)), `${reason}, and may only read itself`),
     ensureRbac(access.binding, roles.clusterRoleBinding(name), `${reason}, and may only read itself`),
     andThen,
-    announced(setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its access is revoked'), {
+    withEvent(setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its access is revoked'), {
       type: 'Normal',
       reason: 'ManagedClusterDenied',
     }),
@@ -113,7 +111,7 @@ export function refuse(cluster: ManagedCluster, objection: string, now: Date): P
   const message = `A cluster cannot be named ${cluster.metadata.name}: ${objection}. Register it under another name.`;
   const condition = { type: ACCEPTED, status: 'False', reason: 'ClusterNameRefused', message } as const;
   return [
-    announced(setConditions(cluster, [condition], now, objection), { type: 'Warning', reason: condition.reason }),
+    withEvent(setConditions(cluster, [condition], now, objection), { type: 'Warning', reason: condition.reason }),
     warn(message),
   ];
 }

@@ -10,7 +10,7 @@ import {
   removeFinalizers,
   setConditions,
   waitFor,
-} from '../../eventing/api/index.js';
+} from 'hubfn';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../_ocm/addon.js';
 import { ManagedCluster } from '../_ocm/cluster.js';

@@ -1,26 +1,9 @@
 import * as z from 'zod';
-import {
-  addFinalizers,
-  byName,
-  byNamespace,
-  ClusterRole,
-  ClusterRoleBinding,
-  conditionOf,
-  defineFunction,
-  hasFinalizer,
-  isDeleting,
-  type KeyOf,
-  MANAGE,
-  may,
-  Namespace,
-  on,
-  READ,
-  RoleBinding,
-  waitFor,
-} from '../../eventing/api/index.js';
+import { addFinalizers, conditionOf, defineFunction, hasFinalizer, isDeleting, type KeyMapper, waitFor } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../_ocm/addon.js';
-import { ACCEPTED, CLUSTER_NAME_LABEL, clusterRef, ManagedCluster } from '../_ocm/cluster.js';
+import { ACCEPTED, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
 import { ManifestWork } from '../_ocm/work.js';
 import { objectsOf, readAccess, releaseWorkBinding, revokeAll } from './access.js';
 import { accept, autoAccept, deny, objectionTo, refuse, repairSharedRole } from './admission.js';
@@ -28,13 +11,12 @@ import { ACCESS_FINALIZER, detach, RESOURCE_FINALIZER } from './detach.js';
 import { acceptedRules, isSharedRole, ROLE_PREFIX, SHARED_RULES } from './roles.js';
 
 // Other controllers keep roles under this prefix too, with a further colon.
-const byRoleName: KeyOf = ({ name }) =>
-  name.includes(':', ROLE_PREFIX.length) ? undefined : name.slice(ROLE_PREFIX.length);
+const byRoleName: KeyMapper = ({ name }) =>
+  name.includes(':', ROLE_PREFIX.length) ? undefined : { name: name.slice(ROLE_PREFIX.length) };
 
 const ours = { namePrefix: ROLE_PREFIX };
-const drift = { labels: { [CLUSTER_NAME_LABEL]: true }, verbs: ['update', 'delete'] } as const;
-const departure = { verbs: ['delete'], swept: false } as const;
 const contents = { optional: true, metadataOnly: true };
+const MANAGE = ['get', 'list', 'create', 'patch', 'delete'] as const;
 
 const WEBHOOK_ACCEPT_RULE = {
   apiGroups: ['register.open-cluster-management.io'],
@@ -49,25 +31,28 @@ export default defineFunction({
   settings: z.strictObject({
     autoAccept: z.boolean().default(false).describe('Accept each new cluster once. A later denial stands.'),
   }),
+  for: ManagedCluster,
+  owns: [
+    { kind: ClusterRole, ...ours, selector: FOR_A_CLUSTER, key: byRoleName },
+    { kind: ClusterRoleBinding, ...ours, selector: FOR_A_CLUSTER, key: byRoleName },
+    { kind: RoleBinding, ...ours, selector: FOR_A_CLUSTER },
+  ],
   watches: [
-    on(ManagedCluster, byName),
-    on(Namespace, byName, { ...drift, swept: false }),
-    on(ClusterRole, byRoleName, { ...ours, ...drift }),
-    on(ClusterRoleBinding, byRoleName, { ...ours, ...drift }),
-    on(RoleBinding, byNamespace, { ...ours, ...drift }),
-    on(ManagedClusterAddOn, byNamespace, departure),
-    on(ManifestWork, byNamespace, departure),
-    on(KlusterletAddonConfig, byNamespace, departure),
+    { kind: Namespace, selector: FOR_A_CLUSTER, events: ['update', 'delete'] },
+    { kind: ManagedClusterAddOn, events: ['delete'] },
+    { kind: ManifestWork, events: ['delete'] },
+    { kind: KlusterletAddonConfig, events: ['delete'] },
   ],
   access: [
-    may(ManagedCluster, [...READ, 'patch', 'patch/status']),
-    may(Namespace, [...READ, 'create', 'patch'], { metadataOnly: true }),
-    may(ClusterRole, MANAGE, ours),
-    may(ClusterRoleBinding, MANAGE, ours),
-    may(RoleBinding, ['list', 'create', 'patch', 'delete'], ours),
-    may(ManagedClusterAddOn, ['list', 'delete'], contents),
-    may(ManifestWork, ['list', 'delete'], contents),
-    may(KlusterletAddonConfig, ['list'], contents),
+    { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },
+    // With no selector, so that an object which has lost its label is still found, and repaired.
+    { kind: Namespace, verbs: ['get', 'list', 'create', 'patch'], metadataOnly: true },
+    { kind: ClusterRole, ...ours, verbs: MANAGE },
+    { kind: ClusterRoleBinding, ...ours, verbs: MANAGE },
+    { kind: RoleBinding, ...ours, verbs: ['list', 'create', 'patch', 'delete'] },
+    { kind: ManagedClusterAddOn, ...contents, verbs: ['list', 'delete'] },
+    { kind: ManifestWork, ...contents, verbs: ['list', 'delete'] },
+    { kind: KlusterletAddonConfig, ...contents, verbs: ['list'] },
   ],
   // An account can grant what it holds. Holding exactly these spares it the escalate and bind verbs.
   grants: (settings) => [
@@ -77,9 +62,8 @@ export default defineFunction({
   ],
   cautions: (settings) =>
     settings.autoAccept ? ['autoAccept is on: whoever can create a ManagedCluster gets an accepted cluster.'] : [],
-  subject: clusterRef,
 
-  async plan(name, { kube, settings, now }) {
+  async plan({ name }, { kube, settings, now }) {
     const cluster = await kube.get(ManagedCluster, { name });
     const objection = objectionTo(name);
     const sharedRole = isSharedRole(name) ? await repairSharedRole(kube, name) : [];

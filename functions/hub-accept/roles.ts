@@ -1,11 +1,5 @@
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  objectOf,
-  type PolicyRule,
-  RoleBinding,
-  type Subject,
-} from '../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, type PolicyRule, RoleBinding, type Subject } from 'hubfn/kinds';
 import { agentGroup, CLUSTER_NAME_LABEL } from '../_ocm/cluster.js';
 import { clusterRoleRef, groupSubject, type RbacObject } from '../_ocm/rbac.js';
 import { WORK_CLEANUP_FINALIZER } from '../_ocm/work.js';

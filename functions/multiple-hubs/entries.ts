@@ -1,4 +1,4 @@
-import { isDnsLabel } from '../../eventing/api/index.js';
+import { isDnsLabel } from 'hubfn/kinds';
 import { isHosted, type Klusterlet } from '../_ocm/klusterlet.js';
 
 export const GATE = 'MultipleHubs';

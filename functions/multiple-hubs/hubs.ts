@@ -1,16 +1,5 @@
-import {
-  announced,
-  conditionOf,
-  type Context,
-  isDeleting,
-  isDnsLabel,
-  note,
-  type Plan,
-  Secret,
-  waitFor,
-  warn,
-} from '../../eventing/api/index.js';
-import { REDACTED } from '../../eventing/redaction/redact.js';
+import { conditionOf, type Context, isDeleting, note, type Plan, waitFor, warn, withEvent } from 'hubfn';
+import { isDnsLabel, Secret } from 'hubfn/kinds';
 import type { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf, FEWEST_HUBS, GATE, gateIsOn, objectionTo } from './entries.js';
 import { readHubAccess, serverIn, textIn } from './kubeconfig.js';
@@ -64,7 +53,7 @@ export async function planKlusterlet(klusterlet: Klusterlet, run: Run): Promise<
   const isNews = degraded && conditionOf(klusterlet, DEGRADED)?.reason !== overall.reason;
 
   return [
-    isNews ? announced(status, { type: 'Warning', reason: DEGRADED }) : status,
+    isNews ? withEvent(status, { type: 'Warning', reason: DEGRADED }) : status,
     degraded ? warn(`Klusterlet ${klusterlet.metadata.name}: ${overall.message ?? ''}`) : undefined,
     deployment ? undefined : waitFor(`the operator to create Deployment ${namespace}/${agent.deployment}`),
     // With fewer, the agent would exit as it starts.
@@ -91,11 +80,12 @@ async function examine(
   const secret = await run.kube.get(Secret, { namespace, name });
   if (!secret) return { name, reason: 'BootstrapSecretMissing', detail: `it does not exist in namespace ${namespace}` };
   // A recording keeps no Secret's data, which says nothing against the kubeconfig.
-  if (!run.online && secret.data?.kubeconfig === REDACTED) return { name, ...NOT_PROBED };
+  if (!run.connect && secret.data?.kubeconfig === 'REDACTED') return { name, ...NOT_PROBED };
   const access = readHubAccess(secret);
   if ('problem' in access) return { name, reason: 'BootstrapSecretError', detail: access.problem };
 
   const { server } = access.cluster;
-  const finding = run.online ? await probe(access, cluster, run.settings.probeTimeoutSeconds) : NOT_PROBED;
+  const { probeTimeoutSeconds: seconds } = run.settings;
+  const finding = run.connect ? await probe(run.connect(access, seconds), cluster, seconds) : NOT_PROBED;
   return { name, hub: { server, inUse: server === registration.server }, ...finding };
 }

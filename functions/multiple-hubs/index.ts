@@ -1,26 +1,16 @@
 import * as z from 'zod';
-import {
-  byName,
-  defineFunction,
-  isDnsLabel,
-  type KeyOf,
-  may,
-  on,
-  READ,
-  type Reader,
-  refTo,
-  Secret,
-} from '../../eventing/api/index.js';
+import { type AccessSpec, defineFunction, type KeyMapper, type Reader, type WatchSpec } from 'hubfn';
+import { isDnsLabel, Secret } from 'hubfn/kinds';
 import { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf } from './entries.js';
 import { HUB_SECRET, planKlusterlet } from './hubs.js';
 import { Deployment } from './wiring.js';
 
 // A key is a Klusterlet's name, or a Secret's namespace and name, since an event cannot tell whose Secret it is.
-const bySecret: KeyOf = ({ namespace = '', name }) => `${namespace}/${name}`;
-const byOwnerName: KeyOf = ({ name }) => name.replace(/(-registration)?-agent$/, '');
+const bySecret: KeyMapper = (secret) => secret;
+const byOwnerName: KeyMapper = ({ name }) => ({ name: name.replace(/(-registration)?-agent$/, '') });
 
-const agents = { nameSuffix: '-agent' };
+const agents = { kind: Deployment, nameSuffix: '-agent' };
 const EVERYWHERE = [undefined];
 
 export default defineFunction({
@@ -34,30 +24,28 @@ export default defineFunction({
       .optional()
       .describe("The agents' namespaces. Its access to Secrets and Deployments then ends at these."),
   }),
-  watches: ({ namespaces = EVERYWHERE }) => [
-    on(Klusterlet, byName, { verbs: ['add', 'update'] }),
-    ...namespaces.flatMap((namespace) => [
-      on(Deployment, byOwnerName, { ...agents, namespace, verbs: ['add', 'update'], swept: false }),
-      on(Secret, bySecret, { namespace, swept: false }),
+  for: { kind: Klusterlet, events: ['add', 'update'] },
+  watches: ({ namespaces = EVERYWHERE }) =>
+    namespaces.flatMap((namespace): WatchSpec[] => [
+      { ...agents, namespace, events: ['add', 'update'], key: byOwnerName },
+      { kind: Secret, namespace, key: bySecret },
     ]),
-  ],
   access: ({ namespaces = EVERYWHERE }) => [
-    may(Klusterlet, [...READ, 'patch/status']),
-    ...namespaces.flatMap((namespace) => [
-      may(Deployment, ['get', 'patch'], { ...agents, namespace }),
-      may(Secret, ['get'], { namespace }),
+    { kind: Klusterlet, verbs: ['patch/status'] },
+    ...namespaces.flatMap((namespace): AccessSpec[] => [
+      { ...agents, namespace, verbs: ['get', 'patch'] },
+      { kind: Secret, namespace, verbs: ['get'] },
     ]),
   ],
   cautions: ({ namespaces }) => [
     'It connects to whichever servers the listed kubeconfigs name.',
     ...(namespaces ? [] : ['Its account may read any Secret and patch any Deployment. Set namespaces to confine it.']),
   ],
-  subject: (key) => (key.includes('/') ? undefined : refTo(Klusterlet, { name: key })),
 
-  async plan(key, run) {
-    const [first = '', name] = key.split('/');
-    const klusterlets =
-      name === undefined ? [await run.kube.get(Klusterlet, { name: first })] : await usersOf(run.kube, first, name);
+  async plan({ namespace, name }, run) {
+    const klusterlets = namespace
+      ? await usersOf(run.kube, namespace, name)
+      : [await run.kube.get(Klusterlet, { name })];
     return Promise.all(klusterlets.filter((found) => found !== undefined).map((found) => planKlusterlet(found, run)));
   },
 });

@@ -1,8 +1,7 @@
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
 import * as z from 'zod';
-import type { Secret } from '../../eventing/api/index.js';
-import { formatPath } from '../../eventing/kube/fields.js';
+import type { Secret } from 'hubfn/kinds';
 
 /** All that is ever taken from a stored kubeconfig. Nothing in it can name a file or a command. */
 export interface HubAccess {
@@ -116,7 +115,9 @@ function parse(secret: Secret): Kubeconfig | Unusable {
     return { problem: 'its kubeconfig is not valid YAML' };
   }
   const { data, error } = kubeconfigSchema.safeParse(parsed);
-  return data ?? { problem: `its kubeconfig is malformed at ${formatPath(error.issues[0]?.path ?? []) || 'the top'}` };
+  return (
+    data ?? { problem: `its kubeconfig is malformed at ${z.core.toDotPath(error.issues[0]?.path ?? []) || 'the top'}` }
+  );
 }
 
 function refusedField({ clusters, users }: Kubeconfig): string | undefined {

@@ -1,19 +1,17 @@
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { Credentials } from '../../eventing/kube/client/credentials.js';
-import { ApiError, isTransient, KindMissingError } from '../../eventing/kube/errors.js';
-import { valueAt } from '../../eventing/kube/fields.js';
-import { LiveClient } from '../../eventing/kube/client/live-client.js';
-import { groupOf } from '../../eventing/kube/objects.js';
-import { Transport } from '../../eventing/kube/client/transport.js';
+import type { Context } from 'hubfn';
+import * as z from 'zod';
 import { ManagedCluster } from '../_ocm/cluster.js';
-import type { HubAccess } from './kubeconfig.js';
 import type { Finding } from './status.js';
+
+type Hub = ReturnType<NonNullable<Context['connect']>>;
+
+const allowed = z.object({ status: z.object({ allowed: z.literal(true) }) });
 
 const REVIEWS_PATH = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
 const reviews = (group: string, resource: string, verbs: string[]) => verbs.map((verb) => ({ group, resource, verb }));
 /** What the agent needs in order to register. */
 const BOOTSTRAP_REVIEWS = [
-  ...reviews(groupOf(ManagedCluster), ManagedCluster.plural, ['create', 'get']),
+  ...reviews('cluster.open-cluster-management.io', ManagedCluster.plural, ['create', 'get']),
   ...reviews('certificates.k8s.io', 'certificatesigningrequests', ['create', 'get', 'list', 'watch']),
 ];
 
@@ -21,32 +19,24 @@ const BOOTSTRAP_REVIEWS = [
  * Tries a hub as the agent would, and never throws. A finding's words are fixed: nothing that the other side says,
  * and no port or timing, may get into a condition, where it would cause a write per try or show a credential.
  */
-export async function probe(access: HubAccess, cluster: string | undefined, timeoutSeconds: number): Promise<Finding> {
-  const hub = connect(access, timeoutSeconds);
+export async function probe(hub: Hub, cluster: string | undefined, timeoutSeconds: number): Promise<Finding> {
   let timer: NodeJS.Timeout | undefined;
   // The requests share one connection and so go in turn. This bounds them together.
   const deadline = new Promise<Finding>((resolve) => {
     timer = setTimeout(resolve, timeoutSeconds * 1000, SILENT);
   });
   try {
-    return await Promise.race([examine(hub, cluster).catch(explain), deadline]);
+    return await Promise.race([examine(hub, cluster).catch((error: unknown) => explain(error as Error)), deadline]);
   } finally {
     clearTimeout(timer);
     hub.close();
   }
 }
 
-function connect({ cluster, user }: HubAccess, timeoutSeconds: number): LiveClient {
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser({ name: 'hub', ...cluster }, { name: 'bootstrap', ...user });
-  const credentials = new Credentials(() => Promise.resolve(config));
-  return new LiveClient(cluster.server, new Transport(credentials, { attempts: 1, timeoutSeconds }));
-}
-
-async function examine(hub: LiveClient, name: string | undefined): Promise<Finding> {
+async function examine(hub: Hub, name: string | undefined): Promise<Finding> {
   for (const resourceAttributes of BOOTSTRAP_REVIEWS) {
     const review = await hub.request({ method: 'POST', path: REVIEWS_PATH, body: { spec: { resourceAttributes } } });
-    if (valueAt(review, ['status', 'allowed']) !== true) {
+    if (!allowed.safeParse(review).success) {
       const { verb, resource } = resourceAttributes;
       return { reason: 'BootstrapSecretUnauthorized', detail: `these credentials may not ${verb} ${resource}` };
     }
@@ -62,22 +52,23 @@ async function examine(hub: LiveClient, name: string | undefined): Promise<Findi
 
 const SILENT: Finding = { reason: 'HubUnreachable', detail: 'it does not answer' };
 
-function explain(error: unknown): Finding {
-  if (error instanceof KindMissingError) {
+function explain(error: Error & { status?: number }): Finding {
+  if (error.name === 'KindMissingError') {
     return { reason: 'BootstrapSecretError', detail: 'it serves no ManagedClusters, so it is not a hub' };
   }
-  if (!(error instanceof ApiError) || error.status === 0) return explainConnection(error);
+  if (!error.status) return explainConnection(error);
   if (error.status === 401 || error.status === 403) {
     return { reason: 'BootstrapSecretUnauthorized', detail: `it refuses these credentials (${error.status})` };
   }
   return {
-    reason: isTransient(error) ? 'HubUnreachable' : 'BootstrapSecretError',
+    reason:
+      [408, 409, 410, 429].includes(error.status) || error.status >= 500 ? 'HubUnreachable' : 'BootstrapSecretError',
     detail: `it answers ${error.status}`,
   };
 }
 
-function explainConnection(error: unknown): Finding {
-  const { code = '' } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+function explainConnection(error: Error): Finding {
+  const { code = '' } = (error.cause ?? error) as NodeJS.ErrnoException;
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     return { reason: 'BootstrapSecretError', detail: `the kubeconfig does not trust its certificate (${code})` };
   }

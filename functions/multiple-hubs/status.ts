@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { type Change, patch, type WantedCondition, withConditions } from '../../eventing/api/index.js';
+import { type Change, patch, type WantedCondition, withConditions } from 'hubfn';
 import type { Klusterlet } from '../_ocm/klusterlet.js';
 import { FEWEST_HUBS } from './entries.js';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { defineKind, describe, isDeleting, type ObjectOf, patch, type Plan, warn } from '../../eventing/api/index.js';
+import { defineKind, describe, isDeleting, type ObjectOf, patch, type Plan, warn } from 'hubfn';
 import { type Agent, GATE } from './entries.js';
 
 const mount = z.object({ name: z.string(), mountPath: z.string(), readOnly: z.boolean().optional() });
@@ -88,7 +88,7 @@ function replacing<T>(
   ];
 }
 
-function wiredArgs(args: readonly string[], secrets: readonly string[], timeoutSeconds: number): readonly string[] {
+function wiredArgs(args: string[], secrets: readonly string[], timeoutSeconds: number): string[] {
   const paths = secrets.map((name) => `${FOLDER}${name}/kubeconfig`);
   const isWired =
     isDeepStrictEqual(valuesOf(args, SINGLE), []) &&

@@ -7,11 +7,10 @@ import {
   type Plan,
   type Reader,
   remove,
-  ServiceAccount,
   urgently,
   waitFor,
-} from '../../eventing/api/index.js';
-import { toStages } from '../../eventing/api/plan.js';
+} from 'hubfn';
+import { ServiceAccount } from 'hubfn/kinds';
 import { ensureRbac, type RbacObject } from '../_ocm/rbac.js';
 import { roleOf, SUPPORTED, type Template } from './kinds.js';
 
@@ -45,7 +44,7 @@ export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> 
 
   // The API server judges a binding by its role as that stands. Only such bindings wait, so a failure stops no others.
   const changing = new Set<Template | undefined>(
-    steps.filter(({ plan }) => toStages(plan).stages.length > 0).map(({ template }) => template),
+    steps.filter(({ plan }) => writes(plan)).map(({ template }) => template),
   );
   const mustWait = ({ object }: Template) => changing.has(roleOf(object, templates));
   return [
@@ -54,6 +53,10 @@ export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> 
     andThen,
     steps.filter(({ template }) => mustWait(template)).map(({ plan }) => plan),
   ];
+}
+
+function writes(plan: Plan): boolean {
+  return plan.some((step) => step && ('type' in step ? 'object' in step : writes(step)));
 }
 
 function apply(live: RbacObject | undefined, template: RbacObject, instance: Instance): Plan {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { asError, UsageError } from '../../eventing/support/errors.js';
-import { decodeText } from '../../eventing/support/text.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { TerminalError } from 'hubfn';
 
 /** Templates' texts, by file name. */
 export type TemplateFiles = Readonly<Record<string, string>>;
@@ -11,7 +11,7 @@ export function readFolder(folder: string): TemplateFiles {
   const read = (name: string): [string, string][] => {
     const path = join(folder, name);
     if (name !== '' && attempt(path, () => statSync(path).isFile())) {
-      return [[name, attempt(path, () => decodeText(readFileSync(path)))]];
+      return [[name, attempt(path, () => legacyHookDecode(readFileSync(path)))]];
     }
     return attempt(path, () => readdirSync(path))
       .filter((entry) => !entry.startsWith('.'))
@@ -24,6 +24,6 @@ function attempt<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (cause) {
-    throw new UsageError(`${path} cannot be read for templates: ${asError(cause).message}`, { cause });
+    throw new TerminalError(`${path} cannot be read for templates: ${(cause as Error).message}`, { cause });
   }
 }

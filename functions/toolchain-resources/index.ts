@@ -1,19 +1,15 @@
 import * as z from 'zod';
 import {
-  type Access,
+  type AccessSpec,
   defineFunction,
   isDeleting,
-  isDnsLabel,
+  type KeyMapper,
   type Kind,
-  may,
-  Namespace,
   note,
-  on,
-  READ,
-  refTo,
   waitFor,
-  type Watch,
-} from '../../eventing/api/index.js';
+  type WatchSpec,
+} from 'hubfn';
+import { isDnsLabel, Namespace } from 'hubfn/kinds';
 import { applyAll, type Instance, ownerLabel } from './apply.js';
 import { BUILT_IN } from './embedded.js';
 import { readFolder } from './folder.js';
@@ -45,28 +41,23 @@ function namesOf(kind: Kind, { templates }: Instance): string[] {
 }
 
 // There is one key, the namespace, so that events close together share a run.
-function watches(instance: Instance): Watch[] {
-  const { namespace } = instance;
-  const drift = { labels: ownerLabel(instance), verbs: ['update', 'delete'], swept: false } as const;
-  return [
-    // It also gives a sweep the key when none of the objects exists yet.
-    on(Namespace, () => namespace, { name: namespace, verbs: ['add'] }),
-    ...SUPPORTED.flatMap(({ kind }) => {
-      const names = namesOf(kind, instance);
-      const keyOf = ({ name }: { name: string }) => (names.includes(name) ? namespace : undefined);
-      return names.length > 0 ? [on(kind, keyOf, { ...placeOf(kind, instance), ...drift })] : [];
-    }),
-  ];
+function watches(instance: Instance): WatchSpec[] {
+  const drift = { selector: { matchLabels: ownerLabel(instance) }, events: ['update', 'delete'] } as const;
+  return SUPPORTED.flatMap(({ kind }) => {
+    const names = namesOf(kind, instance);
+    const key: KeyMapper = ({ name }) => (names.includes(name) ? { name: instance.namespace } : undefined);
+    return names.length > 0 ? [{ kind, ...placeOf(kind, instance), ...drift, key }] : [];
+  });
 }
 
-function access(instance: Instance): Access[] {
+function access(instance: Instance): AccessSpec[] {
   return [
-    may(Namespace, READ, { name: instance.namespace, metadataOnly: true }),
-    ...SUPPORTED.flatMap(({ kind }) => {
-      const [place, names] = [placeOf(kind, instance), namesOf(kind, instance)];
+    { kind: Namespace, name: instance.namespace, metadataOnly: true },
+    ...SUPPORTED.flatMap(({ kind }): AccessSpec[] => {
+      const objects = { kind, ...placeOf(kind, instance) };
       return [
-        may(kind, ['list', 'delete'], { ...place, labels: ownerLabel(instance) }),
-        ...names.map((name) => may(kind, ['get', 'create', 'patch'], { ...place, name })),
+        { ...objects, selector: { matchLabels: ownerLabel(instance) }, verbs: ['list', 'delete'] },
+        ...namesOf(kind, instance).map((name): AccessSpec => ({ ...objects, name, verbs: ['get', 'create', 'patch'] })),
       ];
     }),
   ];
@@ -78,11 +69,11 @@ export default defineFunction({
   settings,
   portable: (section) =>
     typeof section.templates === 'string' ? { ...section, templates: readFolder(section.templates) } : section,
+  for: ({ namespace }) => ({ kind: Namespace, name: namespace, events: ['add'] }),
   watches,
   access,
   grants: ({ templates }) => grantsFor(templates),
   cautions: ({ side, templates }) => cautionsFor(side, templates),
-  subject: (name) => refTo(Namespace, { name }),
 
   // Without the namespace a sweep has no key, and would pass in silence.
   async survey({ kube, settings: { namespace } }) {
@@ -90,7 +81,7 @@ export default defineFunction({
     return { warnings: found ? [] : [`Namespace ${namespace} does not exist. Create it, or correct the setting.`] };
   },
 
-  async plan(name, { kube, settings }) {
+  async plan({ name }, { kube, settings }) {
     const namespace = await kube.get(Namespace, { name });
     if (!namespace) return [waitFor(`namespace ${name} to be created`)];
     return isDeleting(namespace) ? [note(`namespace ${name} is terminating`)] : applyAll(kube, settings);

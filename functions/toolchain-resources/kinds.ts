@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Kind } from 'hubfn';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -6,13 +7,11 @@ import {
   isDnsSubdomain,
   isLabelKey,
   isObjectName,
-  type Kind,
   RBAC_GROUP,
   Role,
   RoleBinding,
   ServiceAccount,
-  stringMap,
-} from '../../eventing/api/index.js';
+} from 'hubfn/kinds';
 import type { RbacObject } from '../_ocm/rbac.js';
 
 /** An object that the templates hold. */
@@ -21,6 +20,7 @@ export interface Template {
   readonly object: RbacObject;
 }
 
+const stringMap = z.record(z.string(), z.string());
 const strings = z.array(z.string());
 const byName = z.array(z.strictObject({ name: z.string() }));
 

@@ -1,4 +1,5 @@
-import { ClusterRole, type Grant, RBAC_GROUP, Role } from '../../eventing/api/index.js';
+import type { Grant } from 'hubfn';
+import { ClusterRole, RBAC_GROUP, Role } from 'hubfn/kinds';
 import { roleOf, type Template } from './kinds.js';
 
 /** An account can grant what it holds. A role that is not in the templates is unknown, so it takes `bind`, by name. */

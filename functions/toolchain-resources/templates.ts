@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { type Document, isNode, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { asError } from '../../eventing/support/errors.js';
-import { describe, UsageError } from '../../eventing/api/index.js';
-import { formatPath, valueAt } from '../../eventing/kube/fields.js';
+import * as z from 'zod';
+import { describe, TerminalError } from 'hubfn';
+import { isRecord } from '../_ocm/json.js';
 import type { RbacObject } from '../_ocm/rbac.js';
 import type { TemplateFiles } from './folder.js';
 import { SUPPORTED, type Template } from './kinds.js';
@@ -14,19 +14,19 @@ const STAND_IN = 'hubfn0namespace0variable';
 type Path = readonly PropertyKey[];
 type Located = Template & { readonly where: string };
 
-/** Parses and checks templates, in the lexical order of their files. Throws a UsageError that names file and line. */
+/** Parses and checks templates, in the lexical order of their files. Throws an error that names file and line. */
 export function loadTemplates(files: TemplateFiles, namespace: string, folder = ''): Template[] {
   const templates = Object.entries(files)
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([name, text]) => loadFile(join(folder, name), text, namespace));
   if (templates.length === 0) {
-    throw new UsageError(`${folder || 'The templates setting'} holds no object. To run so would prune everything.`);
+    throw new TerminalError(`${folder || 'The templates setting'} holds no object. To run so would prune everything.`);
   }
 
   const seen = new Map<string, string>();
   for (const { object, where } of templates) {
     const earlier = seen.get(describe(object));
-    if (earlier) throw new UsageError(`${where}: ${describe(object)} is also at ${earlier}. Remove one of them.`);
+    if (earlier) throw new TerminalError(`${where}: ${describe(object)} is also at ${earlier}. Remove one of them.`);
     seen.set(describe(object), where);
   }
   return templates;
@@ -39,9 +39,10 @@ function loadFile(file: string, text: string, namespace: string): Located[] {
   const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
 
   const unknown = /\{\{.{0,60}?(\}\}|$)|\{\{/m.exec(source);
-  if (unknown) throw new UsageError(`${at(unknown.index)}: ${unknown[0]} is unknown. Only {{.Namespace}} is replaced.`);
+  if (unknown)
+    throw new TerminalError(`${at(unknown.index)}: ${unknown[0]} is unknown. Only {{.Namespace}} is replaced.`);
   const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
-  if (fault) throw new UsageError(`${at(fault.pos[0])}: ${fault.message}`);
+  if (fault) throw new TerminalError(`${at(fault.pos[0])}: ${fault.message}`);
 
   return documents.flatMap((document) => {
     const locate = (path: Path): string => {
@@ -62,17 +63,17 @@ function expand(document: Document, namespace: string, where: string): unknown {
   try {
     return document.toJS();
   } catch (cause) {
-    throw new UsageError(`${where}: ${asError(cause).message}`, { cause });
+    throw new TerminalError(`${where}: ${(cause as Error).message}`, { cause });
   }
 }
 
 function check(value: unknown, namespace: string, locate: (path: Path) => string): Template {
-  const kindName = valueAt(value, ['kind']);
+  const kindName = isRecord(value) ? value.kind : undefined;
   const supported = SUPPORTED.find(({ kind }) => kind.kind === kindName);
   if (!supported) {
     const found = typeof kindName === 'string' ? `kind ${kindName} is not supported` : 'this document has no kind';
     const known = SUPPORTED.map(({ kind }) => kind.kind).join(', ');
-    throw new UsageError(`${locate(['kind'])}: ${found}. Templates can hold ${known}.`);
+    throw new TerminalError(`${locate(['kind'])}: ${found}. Templates can hold ${known}.`);
   }
 
   const { kind, schema } = supported;
@@ -80,16 +81,16 @@ function check(value: unknown, namespace: string, locate: (path: Path) => string
   const [issue] = error?.issues ?? [];
   if (issue?.code === 'unrecognized_keys') {
     const path = [...issue.path, ...issue.keys.slice(0, 1)];
-    throw new UsageError(
-      `${locate(path)}: a ${kind.kind} template cannot hold ${formatPath(path)}. Correct or remove it.`,
+    throw new TerminalError(
+      `${locate(path)}: a ${kind.kind} template cannot hold ${z.core.toDotPath(path)}. Correct or remove it.`,
     );
   }
-  if (issue) throw new UsageError(`${locate(issue.path)}: ${formatPath(issue.path)}: ${issue.message}.`);
+  if (issue) throw new TerminalError(`${locate(issue.path)}: ${z.core.toDotPath(issue.path)}: ${issue.message}.`);
 
   const object = data as RbacObject;
   const { creationTimestamp, namespace: given = namespace, ...metadata } = object.metadata;
   if (kind.namespaced && given !== namespace) {
-    throw new UsageError(
+    throw new TerminalError(
       `${locate(['metadata', 'namespace'])}: ${describe(object)} is outside namespace ${namespace}, ` +
         'where it could never be pruned. Use {{.Namespace}}.',
     );

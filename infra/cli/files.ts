@@ -5,6 +5,7 @@ import type { Input } from '../../eventing/replay/input/types.js';
 import { Printer } from '../../eventing/replay/report/printer.js';
 import { FUNCTIONS } from '../../functions/index.js';
 import type { Setup } from '../settings/settings.js';
+import { redact } from './redact.js';
 
 /** Where a command writes. Tests pass their own. */
 export interface Terminal {
@@ -19,7 +20,7 @@ export interface Output {
 
 export function printerOn(output: Output): Printer {
   const colour = output.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-  return new Printer((text) => output.write(text), { colour });
+  return new Printer((text) => output.write(text), redact, { colour });
 }
 
 export function printWarning(stderr: Output, message: string): void {

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { EXIT_USAGE, runProgram } from '../process/exit.js';
-import { COMMANDS } from './commands/index.js';
+import { registerCommands } from './commands/index.js';
 import { parseNames, parseOnce } from './options.js';
 
 const program = new Command('hubfn')
@@ -14,7 +14,7 @@ const program = new Command('hubfn')
   .configureHelp({ showGlobalOptions: true })
   .exitOverride();
 
-for (const register of COMMANDS) register(program);
+await registerCommands(program, process.argv.slice(2));
 
 await runProgram(() =>
   program.parseAsync().catch((error: unknown) => {

@@ -1,7 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../../eventing/kube/names.js';
-
-export const DEFAULT_NAMESPACE = 'hubfn';
+import { DEFAULT_NAMESPACE } from '../manifests/labels.js';
 
 export function namespaceOption(): Option {
   return new Option('-n, --namespace <name>', 'the namespace that hubfn is deployed in')

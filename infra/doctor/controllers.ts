@@ -1,7 +1,7 @@
 import type { AccessVerb } from '../../eventing/api/declaration.js';
 import type { HubFunction } from '../../eventing/api/function.js';
 import { ClusterRole, ServiceAccount } from '../../eventing/kube/kinds.js';
-import type { LabelSelector } from '../../eventing/kube/scope.js';
+import { hasLabel, type LabelSelector } from '../../eventing/kube/selector.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { CLUSTER_NAME_LABEL } from '../../functions/_ocm/cluster.js';
@@ -16,7 +16,7 @@ export interface Controller {
   /** Where they overlap they write the same values, so both may run. */
   readonly agrees?: boolean;
   /** Objects on which it leaves its field manager. That shows it even where it runs in another cluster. */
-  readonly traces: { readonly kind: Kind; readonly labels?: LabelSelector; readonly managers: readonly string[] };
+  readonly traces: { readonly kind: Kind; readonly selector?: LabelSelector; readonly managers: readonly string[] };
 }
 
 function writes({ access }: HubFunction, kind: string, verb: AccessVerb): boolean {
@@ -32,7 +32,7 @@ function writesOnly({ access }: HubFunction, kind: string, verb: AccessVerb): bo
 const registration = {
   deployments: ['cluster-manager-registration-controller'],
   // Not on ManagedClusters, where the agent writes under the same name.
-  traces: { kind: ClusterRole, labels: { [CLUSTER_NAME_LABEL]: true }, managers: ['registration'] },
+  traces: { kind: ClusterRole, selector: hasLabel(CLUSTER_NAME_LABEL), managers: ['registration'] },
 } as const;
 
 export const CONTROLLERS: readonly Controller[] = [
@@ -66,7 +66,7 @@ export const CONTROLLERS: readonly Controller[] = [
     overlaps: (fn) => writes(fn, 'ServiceAccount', 'create'),
     traces: {
       kind: ServiceAccount,
-      labels: { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' },
+      selector: { matchLabels: { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' } },
       managers: ['kubesaw-host-operator', 'kubesaw-member-operator'],
     },
   },

@@ -6,7 +6,7 @@ import { Installation } from './installation.js';
 import { checkAccounts, checkOwnRights } from './permissions.js';
 import { checkCrds, checkKnative } from './platform.js';
 import { checkReadiness } from './readiness.js';
-import { checkRivals } from './rivals.js';
+import { checkOtherControllers } from './other-controllers.js';
 
 export interface Examination {
   readonly namespace: string;
@@ -38,7 +38,7 @@ export async function examine(client: LiveClient, examination: Examination): Pro
     Readiness: installation
       ? await checkReadiness(client, installation, functions)
       : [unknown(`what is deployed in ${namespace}`, unreadable)],
-    'Other controllers': await all(checkRivals(client, functions, installation)),
+    'Other controllers': await all(checkOtherControllers(client, functions, installation)),
   };
 }
 

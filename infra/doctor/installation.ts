@@ -7,7 +7,7 @@ import { valueAt } from '../../eventing/kube/fields.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import type { Kind } from '../../eventing/kube/types.js';
-import type { Watched } from '../../eventing/source/watcher.js';
+import type { Watched } from '../../eventing/api/declaration.js';
 import { FUNCTIONS } from '../../functions/index.js';
 import { PART_OF } from '../manifests/labels.js';
 import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';
@@ -33,7 +33,7 @@ export class Installation {
 
   /** Throws if any of it is unreadable. */
   static async read(client: LiveClient, namespace: string): Promise<Installation> {
-    const ours = { namespace, labels: { [PART_OF]: 'hubfn' } };
+    const ours = { namespace, selector: { matchLabels: { [PART_OF]: 'hubfn' } } };
     const lists = KNATIVE_KINDS.map(async (kind) => ((await isServed(client, kind)) ? client.list(kind, ours) : []));
     const objects = (await Promise.all(lists)).flat();
     const services = objects.filter(({ kind }) => kind === Service.kind);

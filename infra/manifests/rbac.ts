@@ -1,4 +1,4 @@
-import type { Access, AccessVerb } from '../../eventing/api/declaration.js';
+import { type Access, type AccessVerb, isRead, type Watched } from '../../eventing/api/declaration.js';
 import type { HubFunction } from '../../eventing/api/function.js';
 import type { Feed } from '../../eventing/knative/sources.js';
 import {
@@ -14,7 +14,6 @@ import {
 import { groupOf, objectOf } from '../../eventing/kube/objects.js';
 import type { Scope } from '../../eventing/kube/scope.js';
 import type { Kind, KubeObject, ObjectName } from '../../eventing/kube/types.js';
-import type { Watched } from '../../eventing/source/watcher.js';
 
 /** A rule, and the one namespace that it holds in. Without a namespace it holds everywhere. */
 export interface Permission {
@@ -33,7 +32,7 @@ export interface RoleOptions {
 
 /** Everything that a function's account needs, from its declaration. A dry run only reads. */
 export function permissionsOf(fn: HubFunction, { dryRun = false } = {}): Permission[] {
-  const allowed = (verb: AccessVerb) => !dryRun || verb === 'get' || verb === 'list';
+  const allowed = (verb: AccessVerb) => !dryRun || isRead(verb);
   const declared = fn.access.flatMap((access) =>
     access.verbs.filter(allowed).map((verb) => permissionFor(access, verb)),
   );

@@ -1,6 +1,7 @@
 import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
+import { connectRemote } from '../../eventing/kube/client/remote.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
-import { Announcer } from '../../eventing/telemetry/event-recorder.js';
+import { EventRecorder } from '../../eventing/telemetry/event-recorder.js';
 import { Dispatcher } from '../../eventing/controller/dispatcher.js';
 import { createLog, type Log, LogObserver } from '../../eventing/telemetry/log.js';
 import type { Observer } from '../../eventing/controller/observer.js';
@@ -30,9 +31,9 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
     ...setup.runtime,
     kube: client,
     now: () => new Date(),
-    online: true,
+    connect: connectRemote,
     dryRun,
-    observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : [new Announcer(client, log)])],
+    observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : [new EventRecorder(client, log)])],
   });
   return { client, dispatcher, log };
 }

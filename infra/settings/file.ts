@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
-import { asError, UsageError } from '../../eventing/support/errors.js';
+import { asError, isTerminal, UsageError } from '../../eventing/support/errors.js';
 import { type Fields, formatPath, isRecord, valueAt } from '../../eventing/kube/fields.js';
 import { suggest } from '../../eventing/support/spelling.js';
-import { decodeText } from '../../eventing/support/text.js';
 
 type Path = readonly PropertyKey[];
 
@@ -49,6 +49,7 @@ export class SettingsFile {
     try {
       return parse(this.sections[name] ?? {});
     } catch (error) {
+      if (isTerminal(error)) throw new UsageError(asError(error).message, { cause: error });
       if (!(error instanceof z.ZodError)) throw error;
       throw new UsageError(error.issues.flatMap((issue) => this.#explain(name, schema, issue)).join('\n'));
     }
@@ -80,7 +81,7 @@ function keysAt(schema: unknown, path: Path): string[] {
 }
 
 function readText(file: string): string {
-  return orUsageError(file, () => decodeText(readFileSync(file)));
+  return orUsageError(file, () => legacyHookDecode(readFileSync(file)));
 }
 
 function orUsageError<T>(file: string, attempt: () => T): T {

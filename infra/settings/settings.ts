@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { UsageError } from '../../eventing/support/errors.js';
 import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
-import { RUNNER_DEFAULTS } from '../../eventing/controller/controller.js';
+import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { suggest } from '../../eventing/support/spelling.js';
 import { SettingsFile } from './file.js';
 
@@ -12,13 +12,13 @@ const seconds = z.number().positive().max(86_400);
 /** The `runtime` section: the one that is not a function's. */
 export const runtimeSettings = z.strictObject({
   concurrency: count.default(DEFAULT_CONCURRENCY).describe('Requests in flight to the API server, per process.'),
-  concurrentKeys: count.default(RUNNER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
+  concurrentKeys: count.default(CONTROLLER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
   maxWaitingKeys: count
-    .default(RUNNER_DEFAULTS.maxWaitingKeys)
+    .default(CONTROLLER_DEFAULTS.maxWaitingKeys)
     .describe('Keys that events may queue, per function. Beyond it the answer is 503.'),
   requestTimeoutSeconds: seconds.default(30).describe('Time allowed for one request to the API server.'),
   sweepDeadlineSeconds: seconds
-    .default(RUNNER_DEFAULTS.sweepDeadlineSeconds)
+    .default(CONTROLLER_DEFAULTS.sweepDeadlineSeconds)
     .describe('Time allowed for one sweep. What is left over goes to the next.'),
   logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info').describe('The least severe level to log.'),
 });
@@ -70,8 +70,9 @@ export function chooseByName(
 
   const chosen = definitions.filter(({ name }) => names.includes(name));
   for (const { name, alternativeTo } of chosen) {
-    const rival = alternativeTo.find((other) => names.includes(other));
-    if (rival) throw new UsageError(`${name} and ${rival} do the same job in different ways. Choose one of them.`);
+    const alternative = alternativeTo.find((other) => names.includes(other));
+    if (alternative)
+      throw new UsageError(`${name} and ${alternative} do the same job in different ways. Choose one of them.`);
   }
   return chosen;
 }

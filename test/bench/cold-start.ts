@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HTTP } from 'cloudevents';
 import { build } from 'esbuild';
-import { refTo } from '../../eventing/api/index.js';
+import { refTo } from '../../eventing/kube/objects.js';
 import { objectPath } from '../../eventing/kube/client/paths.js';
 import { toCloudEvent } from '../../eventing/controller/events.js';
 import { route } from '../../eventing/controller/routing.js';

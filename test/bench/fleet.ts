@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { conditionOf, Lease, microTimestamp, Namespace, objectOf, RoleBinding } from '../../eventing/api/index.js';
+import { conditionOf, objectOf } from 'hubfn';
+import { Lease, Namespace, RoleBinding } from 'hubfn/kinds';
+import { microTimestamp } from '../../functions/_ocm/lease.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { collectionPath } from '../../eventing/kube/client/paths.js';
 import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import { ClusterRole, ClusterRoleBinding, Lease, Namespace, objectOf, RoleBinding } from '../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Lease, Namespace, RoleBinding } from 'hubfn/kinds';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { ACCEPTED, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import * as roles from '../../functions/hub-accept/roles.js';

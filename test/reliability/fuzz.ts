@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { RoleBinding } from '../../eventing/api/index.js';
+import { RoleBinding } from 'hubfn/kinds';
 import { objectPath } from '../../eventing/kube/client/paths.js';
 import { BadEventError, decodeHttp } from '../../eventing/http/decode.js';
 

@@ -1,4 +1,4 @@
-import { conditionOf } from '../../eventing/api/index.js';
+import { conditionOf } from 'hubfn';
 import { ACCEPTED, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import { CLI, eventually, scratchFile, start } from '../support/processes.js';
 

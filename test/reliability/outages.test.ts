@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import t from 'tap';
-import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from '../../eventing/api/index.js';
-import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../functions/_ocm/cluster.js';
+import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
+import { FOR_A_CLUSTER, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import hubAccept from '../../functions/hub-accept/index.js';
 import { cluster } from '../support/fixtures.js';
 import { eventually, scratchFile } from '../support/processes.js';
@@ -38,11 +38,11 @@ t.test('hubfn dev, behind a proxy that plays faults', NEEDS_HUB, async (t) => {
   /** All that was made for each cluster, with its name blanked, so that any two can be compared. */
   async function holdings() {
     const kinds = [Namespace, ClusterRole, ClusterRoleBinding, RoleBinding];
-    const lists = await Promise.all(kinds.map((kind) => kube.list(kind, { labels: { [CLUSTER_NAME_LABEL]: true } })));
+    const lists = await Promise.all(kinds.map((kind) => kube.list(kind, { selector: FOR_A_CLUSTER })));
     const byCluster = new Map();
     for (const { metadata, status, ...body } of [await kube.list(ManagedCluster), ...lists].flat()) {
       const { name, labels, finalizers, deletionTimestamp } = metadata;
-      const owner = labels?.[CLUSTER_NAME_LABEL] ?? name;
+      const owner = labels?.[FOR_A_CLUSTER] ?? name;
       const text = JSON.stringify([name, labels, finalizers?.toSorted(), deletionTimestamp, body]);
       byCluster.set(owner, [...(byCluster.get(owner) ?? []), text.replaceAll(owner, '*')]);
     }

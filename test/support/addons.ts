@@ -1,4 +1,5 @@
-import { ConfigMap, objectOf } from '../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { ConfigMap } from 'hubfn/kinds';
 
 export const IMAGE_KEYS = [
   'klusterlet_addon_operator',

@@ -1,7 +1,7 @@
 // Runs what `hubfn manifests` prints, as near to Knative as a laptop gets. Of tap's `t` it uses only `teardown(fn)`.
 import { basename, dirname } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { ifInstalled } from '../../eventing/api/index.js';
+import { ifInstalled } from 'hubfn';
 import { KNATIVE_KINDS } from '../../eventing/knative/kinds.js';
 import * as builtIn from '../../eventing/kube/kinds.js';
 import { sameKind } from '../../eventing/kube/objects.js';

@@ -1,4 +1,6 @@
-import { Lease, microTimestamp, Namespace, objectOf, secondsAfter, timestamp } from '../../eventing/api/index.js';
+import { objectOf, secondsAfter, timestamp } from 'hubfn';
+import { Lease, Namespace } from 'hubfn/kinds';
+import { microTimestamp } from '../../functions/_ocm/lease.js';
 import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';

@@ -1,4 +1,4 @@
-import { describe } from '../../eventing/api/index.js';
+import { describe } from 'hubfn';
 import { MemoryHub } from '../../eventing/kube/memory/memory-hub.js';
 import { reconcile } from '../../eventing/controller/reconcile.js';
 import { NOW } from './fixtures.js';
@@ -6,8 +6,8 @@ import { NOW } from './fixtures.js';
 export const memoryHub = (objects = [], now = NOW) => new MemoryHub(objects, { now: () => now });
 
 /** Runs one key to its end. A function's errors are in the result, not thrown. */
-export const run = (definition, key, kube, { settings = {}, now = NOW, ...surroundings } = {}) =>
-  reconcile(definition.configure(settings), key, { kube, now: () => now, ...surroundings });
+export const run = (definition, key, kube, { settings = {}, now = NOW, ...environment } = {}) =>
+  reconcile(definition.configure(settings), key, { kube, now: () => now, ...environment });
 
 /** Runs one key, and asserts that it met no error and that a second run writes nothing. */
 export async function converge(t, definition, key, kube, options = {}) {
@@ -24,4 +24,4 @@ export async function converge(t, definition, key, kube, options = {}) {
 /** A run's writes, such as `create Lease east/managed-cluster-lease`. */
 export const written = ({ writes }) => writes.map(({ change }) => `${change.type} ${describe(change.object)}`);
 
-export const remarks = (result, type) => result.remarks.filter((r) => r.type === type).map(({ message }) => message);
+export const messages = (result, type) => result.messages.filter((r) => r.type === type).map(({ message }) => message);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HTTP } from 'cloudevents';
-import { Namespace, refTo, sameKind } from '../../eventing/api/index.js';
+import { Namespace } from 'hubfn/kinds';
+import { refTo, sameKind } from '../../eventing/kube/objects.js';
 import * as builtIn from '../../eventing/kube/kinds.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { tickCloudEvent, toCloudEvent } from '../../eventing/controller/events.js';

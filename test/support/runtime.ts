@@ -1,6 +1,7 @@
 // For tests of the runtime: a function that is too simple to be at fault, and ways to get between it and its hub.
 import * as z from 'zod';
-import * as fn from '../../eventing/api/index.js';
+import * as fn from 'hubfn';
+import { refTo } from '../../eventing/kube/objects.js';
 import { ApiError } from '../../eventing/kube/errors.js';
 import { Dispatcher } from '../../eventing/controller/dispatcher.js';
 import { createLog, LogObserver } from '../../eventing/telemetry/log.js';
@@ -28,16 +29,20 @@ export const copier = (changes = {}) =>
     .defineFunction({
       name: 'copier',
       summary: 'Copies',
-      watches: [fn.on(Original, fn.byName), fn.on(Copy, fn.byName, { verbs: ['update', 'delete'] })],
-      access: [fn.may(Original, fn.READ), fn.may(Copy, fn.MANAGE)],
-      subject: (name) => fn.refTo(Original, { name }),
-      async plan(name, { kube }) {
+      for: Original,
+      owns: [Copy],
+      async plan({ name }, { kube }) {
         const [from, to] = await Promise.all([kube.get(Original, { name }), kube.get(Copy, { name })]);
         return [from ? fn.ensure(to, copy(name, from.spec.text), 'it differs') : fn.remove(to, 'its original is gone')];
       },
       ...changes,
     })
     .configure();
+
+/** What a declaration comes to, with all that it implies. */
+export const declared = (parts) => fn.defineFunction({ name: 'test', summary: 'Tests', ...parts }).configure();
+
+export const watchOf = (spec) => declared({ watches: [spec] }).watches[0];
 
 export const copiesIn = async (hub) =>
   Object.fromEntries((await hub.list(Copy)).map(({ metadata, spec }) => [metadata.name, spec.text]));
@@ -49,7 +54,7 @@ export const changed = (kind, name, verb = 'update') => ({
   type: 'object',
   id: `about-${name}`,
   verb,
-  ref: fn.refTo(kind, { name }),
+  ref: refTo(kind, { name }),
 });
 export const TICK = { type: 'tick', id: 'tick' };
 
@@ -81,19 +86,26 @@ export function capturedLog(level = 'info') {
   return { log, lines, said: (level) => lines.filter((line) => line.level === level).map(({ msg }) => msg) };
 }
 
-/** Functions running as they do live. `calls` holds each request, such as `get Copy east`. */
+/** Functions running as they do live. `calls` holds each request, such as `get Copy east`. `timers` ring when told. */
 export function running(functions, hub, { around = (_call, proceed) => proceed(), observers = [], ...options } = {}) {
   const calls = [];
   const kube = intercepted(hub, (call, proceed) => {
     calls.push([call.verb, call.kind.kind, call.name ?? []].flat().join(' '));
     return around(call, proceed);
   });
+  const timers = new Set();
+  const setTimer = (ring, ms) => {
+    const timer = { ms, ring: () => (timers.delete(timer), ring()) };
+    timers.add(timer);
+    return () => timers.delete(timer);
+  };
   const [logs, metrics] = [capturedLog(), new Metrics()];
   const dispatcher = new Dispatcher([functions].flat(), {
     kube,
     now: () => NOW,
+    setTimer,
     observers: [new LogObserver(logs.log), metrics, ...observers],
     ...options,
   });
-  return { ...logs, metrics, calls, dispatcher, dispatch: (event) => dispatcher.dispatch(event) };
+  return { ...logs, metrics, calls, timers, dispatcher, dispatch: (event) => dispatcher.dispatch(event) };
 }

@@ -14,11 +14,11 @@ spec:
   filters:
     - any:
         - exact:
-            apiversion: agent.open-cluster-management.io/v1
-            kind: KlusterletAddonConfig
-        - exact:
             apiversion: cluster.open-cluster-management.io/v1
             kind: ManagedCluster
+        - exact:
+            apiversion: agent.open-cluster-management.io/v1
+            kind: KlusterletAddonConfig
         - all:
             - exact:
                 apiversion: work.open-cluster-management.io/v1

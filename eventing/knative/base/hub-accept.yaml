@@ -18,15 +18,6 @@ spec:
             kind: ManagedCluster
         - all:
             - exact:
-                apiversion: v1
-                kind: Namespace
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.update
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
                 apiversion: rbac.authorization.k8s.io/v1
                 kind: ClusterRole
             - prefix:
@@ -53,6 +44,15 @@ spec:
                 kind: RoleBinding
             - prefix:
                 name: 'open-cluster-management:managedcluster:'
+            - any:
+                - exact:
+                    type: dev.knative.apiserver.ref.update
+                - exact:
+                    type: dev.knative.apiserver.ref.delete
+        - all:
+            - exact:
+                apiversion: v1
+                kind: Namespace
             - any:
                 - exact:
                     type: dev.knative.apiserver.ref.update

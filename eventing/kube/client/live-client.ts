@@ -3,7 +3,8 @@ import { Credentials } from './credentials.js';
 import { ApiError, isExpired, KindMissingError } from '../errors.js';
 import type { Fields } from '../fields.js';
 import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
-import { collectionPath, namespaceFor, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
+import { collectionPath, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
+import { namespaceFor } from '../objects.js';
 import type { Scope } from '../scope.js';
 import { type ApiRequest, Refusal, Transport, type TransportOptions } from './transport.js';
 import type {
@@ -169,9 +170,9 @@ export class LiveClient implements Kube {
   }
 }
 
-// By default the server also looks for unknown fields, only to send warnings that nothing here reads.
+// Otherwise the server drops a misspelt field with a warning, and the write never has its effect.
 function writeQuery(fieldManager: string | undefined): Query {
-  return { fieldManager, fieldValidation: 'Ignore' };
+  return { fieldManager, fieldValidation: 'Strict' };
 }
 
 function accepting(form: string, { metadataOnly }: GetOptions): string | undefined {

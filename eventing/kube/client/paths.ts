@@ -1,14 +1,9 @@
-import { InvalidObjectError } from '../../support/errors.js';
+import { TerminalError } from '../../support/errors.js';
 import { isObjectName } from '../names.js';
-import { formatSelector, type Scope } from '../scope.js';
+import { namespaceFor } from '../objects.js';
+import type { Scope } from '../scope.js';
+import { formatSelector } from '../selector.js';
 import type { Kind, ObjectName } from '../types.js';
-
-/** The namespace that a request for one object goes to. A missing one is an error, never `default`. */
-export function namespaceFor(kind: Kind, { namespace, name }: ObjectName): string | undefined {
-  if (!kind.namespaced) return undefined;
-  if (!namespace) throw new InvalidObjectError(`${kind.kind} ${name} has no namespace. Set metadata.namespace.`);
-  return namespace;
-}
 
 export function collectionPath(kind: Kind, namespace?: string): string {
   const root = kind.apiVersion === 'v1' ? '/api' : '/apis';
@@ -23,10 +18,10 @@ export function objectPath(kind: Kind, name: ObjectName): string {
 export type Query = Record<string, string | number | boolean | undefined>;
 
 /** The part of a scope that the API server can select by. */
-export function selectorQuery({ name, labels }: Scope): Query {
+export function selectorQuery({ name, selector }: Scope): Query {
   return {
     fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
-    labelSelector: labels && formatSelector(labels),
+    labelSelector: selector && formatSelector(selector),
   };
 }
 
@@ -37,6 +32,6 @@ export function withQuery(path: string, query: Query): string {
 }
 
 function segment(name: string): string {
-  if (!isObjectName(name)) throw new InvalidObjectError(`${JSON.stringify(name)} cannot be the name of an object.`);
+  if (!isObjectName(name)) throw new TerminalError(`${JSON.stringify(name)} cannot be the name of an object.`);
   return encodeURIComponent(name);
 }

@@ -4,8 +4,7 @@ import { ApiError, KindMissingError } from '../errors.js';
 import { extended, type Fields, valueAt } from '../fields.js';
 import { Namespace } from '../kinds.js';
 import { ObjectIndex } from '../object-index.js';
-import { describe, isDeleting, isReleased, kindId, objectOf, refTo } from '../objects.js';
-import { namespaceFor } from '../client/paths.js';
+import { describe, isDeleting, isReleased, kindId, namespaceFor, objectOf, refTo } from '../objects.js';
 import { timestamp } from '../time.js';
 import type {
   GetOptions,

@@ -1,4 +1,4 @@
-import { EVERY_KEY, type Watch } from '../../api/declaration.js';
+import type { Watch } from '../../api/declaration.js';
 import { asError } from '../../support/errors.js';
 import type { HubFunction } from '../../api/function.js';
 import { extended } from '../../kube/fields.js';
@@ -13,11 +13,11 @@ import { reconcile, type Run } from '../../controller/reconcile.js';
 import { route } from '../../controller/routing.js';
 import { scan } from '../../controller/scan.js';
 
-/** Stands for the key in what a sweep has to say of itself. No real key is empty. */
+/** Stands for a key where a sweep is meant. No real key is empty. */
 export const WHOLE_SWEEP = '';
 
 /** What one function did about one key. */
-export interface Act extends Run {
+export interface RunResult extends Run {
   readonly fn: HubFunction;
   /** A sweep looked, and found nothing to run. */
   readonly screened?: boolean;
@@ -35,7 +35,7 @@ export interface LoopOptions {
 
 interface Job {
   readonly fn: HubFunction;
-  readonly key: string | typeof EVERY_KEY;
+  readonly key: string;
   /** The length of the chain of writes that led to it. */
   readonly depth: number;
 }
@@ -61,10 +61,7 @@ export class Loop {
     for (const fn of this.#listeners) {
       const routed = route(fn, event);
       const selected = (watch: Watch) => !object || inScope(watch.scope, object);
-      this.#addRouted(
-        fn,
-        routed === EVERY_KEY ? route({ ...fn, watches: fn.watches.filter(selected) }, event) : routed,
-      );
+      this.#addRouted(fn, routed === 'all' ? route({ ...fn, watches: fn.watches.filter(selected) }, event) : routed);
     }
   }
 
@@ -82,9 +79,9 @@ export class Loop {
     }
   }
 
-  add(fn: HubFunction, wanted: Job['key']): void {
+  add(fn: HubFunction, wanted: string): void {
     const key = this.#options.onlyKey ?? wanted;
-    if (wanted !== key && wanted !== EVERY_KEY) return;
+    if (wanted !== key && wanted !== WHOLE_SWEEP) return;
     // A run plans again after its own writes, so it need not hear of them.
     if (fn === this.#running?.fn && key === this.#running.key) return;
     const jobs = this.#queueOf(fn);
@@ -93,34 +90,38 @@ export class Loop {
   }
 
   /** Works until all is quiet. Throws if the writes never end. */
-  async settle(): Promise<Act[]> {
-    const acts: Act[] = [];
+  async settle(): Promise<RunResult[]> {
+    const runs: RunResult[] = [];
     while ((this.#running = this.#next())) {
       const { fn, key, depth } = this.#running;
-      if (depth > MAX_DEPTH) throw neverSettles(acts);
-      if (key === EVERY_KEY) await this.#sweep(fn, acts);
-      else acts.push({ fn, ...(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) }))) });
+      if (depth > MAX_DEPTH) throw neverSettles(runs);
+      if (key === WHOLE_SWEEP) await this.#sweep(fn, runs);
+      else runs.push({ fn, ...(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) }))) });
     }
-    return acts;
+    return runs;
   }
 
-  async #sweep(fn: HubFunction, acts: Act[]): Promise<void> {
+  async #sweep(fn: HubFunction, runs: RunResult[]): Promise<void> {
     const { kube, now } = this.#options;
-    const quiet = { fn, key: WHOLE_SWEEP, writes: [], remarks: [], errors: [], screened: true };
+    const quiet = { fn, key: WHOLE_SWEEP, writes: [], messages: [], errors: [], screened: true };
     try {
-      const survey = await scan(fn, { kube, now: now(), thorough: true }, ({ key, changes, remarks, error }) => {
-        if (changes.length > 0 || error) this.add(fn, key);
-        else acts.push({ ...quiet, key, remarks });
-      });
+      const survey = await scan(
+        fn,
+        { kube, now: now(), thorough: true },
+        ({ key, changes, messages, requeueAt, error }) => {
+          if (changes.length > 0 || error) this.add(fn, key);
+          else runs.push({ ...quiet, key, messages, requeueAt });
+        },
+      );
       this.#facts.set(fn, survey.facts);
-      acts.push({ ...quiet, remarks: (survey.warnings ?? []).map((warning) => warn(warning)) });
+      runs.push({ ...quiet, messages: (survey.warnings ?? []).map((warning) => warn(warning)) });
     } catch (error) {
-      acts.push({ ...quiet, errors: [asError(error)] });
+      runs.push({ ...quiet, errors: [asError(error)] });
     }
   }
 
   #addRouted(fn: HubFunction, routed: ReturnType<typeof route>): void {
-    if (routed === EVERY_KEY) this.add(fn, EVERY_KEY);
+    if (routed === 'all') this.add(fn, WHOLE_SWEEP);
     else for (const key of routed) this.add(fn, key);
   }
 
@@ -136,25 +137,25 @@ export class Loop {
 }
 
 export function idOf({ fn, key }: Pick<Job, 'fn' | 'key'>): string {
-  return `${fn.name} ${key === EVERY_KEY ? WHOLE_SWEEP : key}`;
+  return `${fn.name} ${key}`;
 }
 
-export function madeIn({ writes }: Act): Write[] {
+export function madeIn({ writes }: RunResult): Write[] {
   return writes.filter(({ outcome }) => outcome === 'made');
 }
 
 /** Each key's last word, with all the errors that it met on the way. */
-export function lastActs(acts: readonly Act[]): Act[] {
-  const last = new Map<string, Act>();
-  for (const act of acts) {
-    const earlier = last.get(idOf(act))?.errors ?? [];
-    last.set(idOf(act), earlier.length > 0 ? { ...act, errors: [...earlier, ...act.errors] } : act);
+export function lastRunsOf(runs: readonly RunResult[]): RunResult[] {
+  const last = new Map<string, RunResult>();
+  for (const run of runs) {
+    const earlier = last.get(idOf(run))?.errors ?? [];
+    last.set(idOf(run), earlier.length > 0 ? { ...run, errors: [...earlier, ...run.errors] } : run);
   }
   return [...last.values()];
 }
 
-function neverSettles(acts: readonly Act[]): Error {
-  const writes = acts.flatMap(({ fn, writes }) =>
+function neverSettles(runs: readonly RunResult[]): Error {
+  const writes = runs.flatMap(({ fn, writes }) =>
     writes.map(({ change }) => `  ${fn.name}: ${change.type} ${describe(change.object)} (${change.reason})`),
   );
   return new Error(

@@ -1,9 +1,10 @@
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import { kindId, objectId } from '../../kube/objects.js';
+import { demandsLabel, requirementsOf } from '../../kube/selector.js';
 import type { KubeObject, Reader, TypeMeta } from '../../kube/types.js';
 
 /** Which keys have read what, so that a change is known to concern them. */
-export class Readership {
+export class ReadIndex {
   readonly #keys = new Map<string, Set<string>>();
 
   /** A reader that notes `key` down for everything it is asked, found or not. */
@@ -15,7 +16,7 @@ export class Readership {
         return kube.get(kind, name, options);
       },
       list(kind, options) {
-        note(listId(kind, options?.namespace, Object.keys(options?.labels ?? {})[0]));
+        note(listId(kind, options?.namespace, requirementsOf(options?.selector).find(demandsLabel)?.key));
         return kube.list(kind, options);
       },
     };

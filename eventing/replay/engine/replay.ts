@@ -1,4 +1,3 @@
-import { EVERY_KEY } from '../../api/declaration.js';
 import type { HubFunction } from '../../api/function.js';
 import { type HubChange, MemoryHub } from '../../kube/memory/memory-hub.js';
 import { describe, refOf } from '../../kube/objects.js';
@@ -7,7 +6,7 @@ import type { KubeObject, ObjectRef } from '../../kube/types.js';
 import { type Actor, withUpkeep } from './actor.js';
 import type { Input, Origin } from '../input/types.js';
 import { eventOf, Intake, loadState, objectIn } from './intake.js';
-import { type Act, Loop } from './loop.js';
+import { type RunResult, Loop, WHOLE_SWEEP } from './loop.js';
 import { Ticker } from './ticker.js';
 
 export interface ReplayOptions {
@@ -32,7 +31,7 @@ export interface Step {
   readonly routine?: boolean;
   /** What the cause itself did to the hub. */
   readonly change?: HubChange;
-  readonly acts: readonly Act[];
+  readonly runs: readonly RunResult[];
 }
 
 /** A recorded tick that is later than this was never written. */
@@ -84,13 +83,13 @@ class Replay {
     });
 
     if (actor) {
-      this.#loop.add(actor.fn, EVERY_KEY);
+      this.#loop.add(actor.fn, WHOLE_SWEEP);
       await this.#step({ title: `each ${actor.fn.name} starts`, routine: true });
     }
     for (const input of inputs) await this.#take(input);
     if (advanceSeconds !== undefined) {
       await this.#moveClock(this.#end, { sweepFollows: true });
-      for (const fn of functions) this.#loop.add(fn, EVERY_KEY);
+      for (const fn of functions) this.#loop.add(fn, WHOLE_SWEEP);
       await this.#step({ title: advanceSeconds > 0 ? `sweep, ${formatDuration(advanceSeconds)} later` : 'sweep' });
     }
     const endedWaits = await Promise.all(this.#tickers.map((ticker) => ticker.endedWaits(this.#now)));
@@ -164,22 +163,22 @@ class Replay {
       const stop = Math.min(...dueAt);
       if (stop > limit) break;
       this.#now = new Date(stop);
-      const acts: Act[][] = [];
+      const runs: RunResult[][] = [];
       for (const ticker of this.#tickers.filter((_, i) => dueAt[i] === stop)) {
-        acts.push(await ticker.tick(this.#now, this.#loop));
+        runs.push(await ticker.tick(this.#now, this.#loop));
       }
-      this.#tell({ title: 'tick', routine: true }, acts.flat());
+      this.#tell({ title: 'tick', routine: true }, runs.flat());
     }
     this.#now = to;
   }
 
-  async #step(cause: Omit<Step, 'time' | 'acts'>): Promise<void> {
+  async #step(cause: Omit<Step, 'time' | 'runs'>): Promise<void> {
     this.#tell(cause, await this.#loop.settle());
   }
 
-  #tell(cause: Omit<Step, 'time' | 'acts'>, acts: readonly Act[]): void {
-    for (const ticker of this.#tickers) for (const act of acts) ticker.ran(act);
-    this.#onStep({ ...cause, time: this.#now, acts });
+  #tell(cause: Omit<Step, 'time' | 'runs'>, runs: readonly RunResult[]): void {
+    for (const ticker of this.#tickers) for (const run of runs) ticker.ran(run);
+    this.#onStep({ ...cause, time: this.#now, runs });
   }
 }
 

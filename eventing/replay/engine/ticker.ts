@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { EVERY_KEY } from '../../api/declaration.js';
 import type { HubFunction } from '../../api/function.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import { refOf } from '../../kube/objects.js';
 import type { Kube } from '../../kube/types.js';
 import { planKey, reconcile } from '../../controller/reconcile.js';
-import { keyFor } from '../../controller/routing.js';
-import { type Act, type Loop, WHOLE_SWEEP } from './loop.js';
-import { Readership } from './read-index.js';
+import { ownKeysOf } from '../../controller/routing.js';
+import { type RunResult, type Loop, WHOLE_SWEEP } from './loop.js';
+import { ReadIndex } from './read-index.js';
 import { waitsIn } from './messages.js';
 
 export interface Timeline {
@@ -33,11 +32,13 @@ const SHARE_WORTH_A_SWEEP = 0.1;
 export class Ticker {
   readonly #fn: HubFunction;
   readonly #timeline: Timeline;
-  readonly #readership = new Readership();
+  readonly #reads = new ReadIndex();
   readonly #lastRuns = new Map<string, LastRun>();
   readonly #toForecast = new Set<string>();
   /** Ticks are numbered from the start. */
   readonly #alarms = new Map<string, number>();
+  /** The times that plans have asked for, which need not be those of ticks. */
+  readonly #requeues = new Map<string, number>();
   /** Until the first sweep, the keys are not known. */
   #swept = false;
   #dueSinceSweep = 0;
@@ -49,31 +50,38 @@ export class Ticker {
 
   changed(change: HubChange): void {
     if (!this.#swept) return;
-    for (const key of this.#readership.take(change)) {
+    for (const key of this.#reads.take(change)) {
       this.#toForecast.add(key);
       const last = this.#lastRuns.get(key);
       if (last) last.failed = false;
     }
     if (change.before ?? !change.after) return;
-    for (const watch of this.#fn.watches) {
-      const key = watch.swept && keyFor(watch, refOf(change.after));
-      if (typeof key === 'string') this.#toForecast.add(key);
+    for (const watch of this.#fn.watches.filter(({ swept }) => swept)) {
+      for (const key of ownKeysOf(watch, refOf(change.after))) this.#toForecast.add(key);
     }
   }
 
-  ran({ fn, key, remarks, errors, screened }: Act): void {
+  ran({ fn, key, messages, requeueAt, errors, screened }: RunResult): void {
     if (fn !== this.#fn) return;
     if (key === WHOLE_SWEEP) {
       this.#swept = true;
       this.#dueSinceSweep = 0;
       return;
     }
+    if (requeueAt) this.#requeues.set(key, requeueAt.getTime());
+    else this.#requeues.delete(key);
     if (!screened || !this.#lastRuns.has(key)) this.#toForecast.add(key);
-    this.#lastRuns.set(key, { waits: waitsIn(remarks), failed: errors.length > 0 });
+    this.#lastRuns.set(key, { waits: waitsIn(messages), failed: errors.length > 0 });
   }
 
-  /** The time of the first tick after `now` that has work. Infinity if there is none up to `limit`. */
+  /** The first time after `now` that has work: a tick, or a time that a plan asked for. Above `limit`, it is a guess. */
   async nextDue(now: Date, limit: number): Promise<number> {
+    let first = await this.#nextTick(now, limit);
+    for (const time of this.#requeues.values()) first = Math.min(first, Math.max(time, now.getTime()));
+    return first;
+  }
+
+  async #nextTick(now: Date, limit: number): Promise<number> {
     const next = this.#tickAt(now) + 1;
     if (this.#timeOf(next) > limit) return Infinity;
     if (!this.#swept) return this.#timeOf(next);
@@ -85,8 +93,11 @@ export class Ticker {
     return this.#timeOf(Math.max(first, next));
   }
 
-  /** Does what a sweep at `now` would. */
-  async tick(now: Date, loop: Loop): Promise<Act[]> {
+  /** Runs the keys that asked for this time, and at a tick does what a sweep would. */
+  async tick(now: Date, loop: Loop): Promise<RunResult[]> {
+    for (const [key, time] of this.#requeues) if (time <= now.getTime()) loop.add(this.#fn, key);
+    if (this.#timeOf(this.#tickAt(now)) !== now.getTime()) return loop.settle();
+
     const due = [...this.#alarms].filter(([, tick]) => tick <= this.#tickAt(now)).map(([key]) => key);
     for (const key of due) {
       this.#alarms.delete(key);
@@ -94,25 +105,26 @@ export class Ticker {
     }
     this.#dueSinceSweep += due.length;
 
-    const sweep = () => (loop.add(this.#fn, EVERY_KEY), loop.settle());
+    const sweep = () => (loop.add(this.#fn, WHOLE_SWEEP), loop.settle());
     const worthIt = this.#fn.survey && this.#dueSinceSweep >= this.#lastRuns.size * SHARE_WORTH_A_SWEEP;
     if (!this.#swept || worthIt) return sweep();
 
     for (const key of due.sort()) loop.add(this.#fn, key);
-    const acts = await loop.settle();
-    const mayAwaitSurvey = ({ fn, remarks }: Act) => fn === this.#fn && fn.survey && waitsIn(remarks).length > 0;
-    return acts.some(mayAwaitSurvey) ? [...acts, ...(await sweep())] : acts;
+    const runs = await loop.settle();
+    const mayAwaitSurvey = ({ fn, messages }: RunResult) =>
+      fn === this.#fn && fn.survey && waitsIn(messages).length > 0;
+    return runs.some(mayAwaitSurvey) ? [...runs, ...(await sweep())] : runs;
   }
 
   /** The keys that wait no longer, though they have not run since: a wait can end with a change that wakes nobody. */
-  async endedWaits(now: Date): Promise<Act[]> {
-    const acts: Act[] = [];
+  async endedWaits(now: Date): Promise<RunResult[]> {
+    const runs: RunResult[] = [];
     for (const [key, { waits }] of this.#lastRuns) {
       if (waits.length === 0) continue;
       const run = await reconcile(this.#fn, key, { kube: this.#timeline.hubAt(now), now: () => now, dryRun: true });
-      if (waitsIn(run.remarks).length === 0) acts.push({ fn: this.#fn, key, writes: [], remarks: [], errors: [] });
+      if (waitsIn(run.messages).length === 0) runs.push({ fn: this.#fn, key, writes: [], messages: [], errors: [] });
     }
-    return acts;
+    return runs;
   }
 
   // An alarm is never put off: one that rings early costs a run, and is then set anew.
@@ -133,10 +145,10 @@ export class Ticker {
 
   async #hasWork(key: string, tick: number): Promise<boolean> {
     const now = new Date(this.#timeOf(tick));
-    const kube = this.#readership.reader(key, this.#timeline.hubAt(now));
+    const kube = this.#reads.reader(key, this.#timeline.hubAt(now));
     try {
-      const { stages, remarks } = await planKey(this.#fn, key, { kube, now, online: false, screening: false });
-      return stages.length > 0 || !isDeepStrictEqual(waitsIn(remarks), this.#lastRuns.get(key)?.waits ?? []);
+      const { stages, messages } = await planKey(this.#fn, key, { kube, now });
+      return stages.length > 0 || !isDeepStrictEqual(waitsIn(messages), this.#lastRuns.get(key)?.waits ?? []);
     } catch {
       // The run will meet the same error, and report it.
       return true;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Fields, isRecord, valueAt } from '../../kube/fields.js';
 import { describe, objectId } from '../../kube/objects.js';
 import type { KubeObject } from '../../kube/types.js';
-import { redact } from '../../redaction/redact.js';
+import type { Redact } from '../../redaction/redact.js';
 import { diffLines, withoutServerMetadata } from '../report/diff.js';
 import { ABSENT, type Expectation } from './read.js';
 import { isSharedList, itemsOf } from '../engine/items.js';
@@ -17,7 +17,7 @@ export function checkExpectations(
   const byId = new Map(objects.map((object) => [objectId(object, object.metadata), object]));
   let unmet = 0;
   for (const { place, object } of expectations) {
-    const fault = faultOf(object, byId.get(objectId(object, object.metadata)));
+    const fault = faultOf(object, byId.get(objectId(object, object.metadata)), printer.redact);
     if (!fault) continue;
     unmet++;
     printer.line();
@@ -31,7 +31,11 @@ export function checkExpectations(
   return unmet === 0;
 }
 
-function faultOf(wanted: KubeObject, live: KubeObject | undefined): { verdict: string; diff?: string[] } | undefined {
+function faultOf(
+  wanted: KubeObject,
+  live: KubeObject | undefined,
+  redact: Redact,
+): { verdict: string; diff?: string[] } | undefined {
   if (isAbsence(wanted)) return live && { verdict: 'should be absent, and is there' };
   if (!live) return { verdict: 'is missing' };
   // `-o yaml` prints redacted objects, so that is what an expectation is made from.

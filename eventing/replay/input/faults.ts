@@ -48,7 +48,7 @@ function complain(issue: z.core.$ZodIssue, value: unknown, secret: boolean): str
   const found = describeValue(value, secret);
 
   if (issue.code === 'invalid_type') {
-    return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${found}.${mending(issue.expected, value)}`;
+    return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${found}.${repairing(issue.expected, value)}`;
   }
   if (issue.code === 'invalid_value') {
     const given = typeof value === 'string' ? value : '';
@@ -61,7 +61,7 @@ function complain(issue: z.core.$ZodIssue, value: unknown, secret: boolean): str
     : `cannot be ${found}. ${issue.message}.`;
 }
 
-function mending(expected: string, value: unknown): string {
+function repairing(expected: string, value: unknown): string {
   if (expected === 'string' && typeof value !== 'object') return ' Put it in quotes.';
   if (expected === 'array') return ' Begin each item with "- ".';
   if (typeof value !== 'string') return '';

@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { asError, UsageError } from '../../support/errors.js';
-import { decodeText } from '../../support/text.js';
 import { MAX_FILE_BYTES, MIB } from './limits.js';
 import { inputError, Source } from './source.js';
 
@@ -67,18 +67,13 @@ async function drain(file: string, stream: AsyncIterable<Buffer>): Promise<Buffe
 }
 
 function decode(file: string, bytes: Buffer): Source {
-  const notText = (before: string) =>
-    inputError(
-      { file, line: before.split('\n').length },
+  const text = legacyHookDecode(bytes);
+  if (text.includes('\0')) {
+    throw inputError(
+      { file, line: text.slice(0, text.indexOf('\0')).split('\n').length },
       'this is not UTF-8 text, or UTF-16 with a byte order mark. Save it as UTF-8, or unpack it if it is compressed.',
     );
-  let text: string;
-  try {
-    text = decodeText(bytes);
-  } catch {
-    throw notText(bytes.toString().split('\uFFFD', 1).join());
   }
-  if (text.includes('\0')) throw notText(text.slice(0, text.indexOf('\0')));
   return new Source(file, text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
 }
 

@@ -4,7 +4,7 @@ import { UsageError } from '../../support/errors.js';
 import { type Fields, formatPath, isRecord } from '../../kube/fields.js';
 import { Secret } from '../../kube/kinds.js';
 import { describe, sameKind } from '../../kube/objects.js';
-import { metadataSchema, stringMap } from '../../kube/schema.js';
+import { metadataSchema, stringMap } from '../../kube/metadata.js';
 import type { Kind, KubeObject, TypeMeta } from '../../kube/types.js';
 import { slipFor } from '../../support/spelling.js';
 import { describeValue, encodingFaults, type Fault, nameFaults, typeFaults } from './faults.js';

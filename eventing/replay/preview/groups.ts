@@ -6,8 +6,8 @@ import type { KubeObject } from '../../kube/types.js';
 import type { Change } from '../../api/plan.js';
 import { fieldChanges } from '../report/details.js';
 import { withoutServerMetadata } from '../report/diff.js';
-import { type Act, lastActs, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
-import { type Saying, sayingsOf } from '../report/printer.js';
+import { type RunResult, lastRunsOf, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
+import { type Statement, statementsOf } from '../report/printer.js';
 import { timeless } from '../engine/messages.js';
 import type { Preview } from './preview.js';
 
@@ -26,7 +26,7 @@ export interface Planned extends HubChange {
   readonly reason?: string;
 }
 
-export interface Said extends Saying {
+export interface Said extends Statement {
   readonly by: string;
   readonly key: string;
 }
@@ -36,19 +36,19 @@ export type Group<T> = T & { readonly keys: readonly string[] };
 
 export interface Summary {
   readonly changes: Readonly<Record<Cause, readonly Group<Planned>[]>>;
-  readonly sayings: readonly Group<Said>[];
+  readonly statements: readonly Group<Said>[];
   readonly hasProposal: boolean;
 }
 
 /** Times that tell of an object's past, and would keep like changes apart. */
 const INCIDENTAL = new Set(['lastTransitionTime', 'timeAdded', 'observedGeneration']);
 
-export function summarise({ acts, proposal }: Preview, { notes = false } = {}): Summary {
-  const planned = plannedIn(acts);
+export function summarise({ runs, proposal }: Preview, { notes = false } = {}): Summary {
+  const planned = plannedIn(runs);
   const otherwise = proposal ? plannedIn(proposal.otherwise) : planned;
   const [due, dueOtherwise] = [planned, otherwise].map((all) => new Set(all.map(({ exact }) => exact)));
   const edits = (proposal?.edits ?? []).flatMap(editOf);
-  const sayings = lastActs(acts)
+  const statements = lastRunsOf(runs)
     .flatMap(saidIn)
     .filter(({ type }) => notes || type !== 'note');
 
@@ -60,7 +60,10 @@ export function summarise({ acts, proposal }: Preview, { notes = false } = {}): 
       pending: group(planned.filter(({ exact }) => dueOtherwise?.has(exact))),
       averted: group(otherwise.filter(({ exact }) => !due?.has(exact))),
     },
-    sayings: grouped(sayings, ({ by, type, key, message }) => `${by} ${type} ${abstracted(timeless(message), key)}`),
+    statements: grouped(
+      statements,
+      ({ by, type, key, message }) => `${by} ${type} ${abstracted(timeless(message), key)}`,
+    ),
     hasProposal: proposal !== undefined,
   };
 }
@@ -73,10 +76,10 @@ export function abstracted(text: string, key: string): string {
   return text.replace(new RegExp(`(?<![A-Za-z0-9])(?:${escaped})(?![A-Za-z0-9])`, 'g'), '<key>');
 }
 
-function plannedIn(acts: readonly Act[]) {
-  return acts.flatMap((act) =>
-    madeIn(act).map(({ change: { type, object, reason }, before, after }) =>
-      withFingerprints({ by: act.fn.name, key: act.key, type, object, reason, before, after }),
+function plannedIn(runs: readonly RunResult[]) {
+  return runs.flatMap((run) =>
+    madeIn(run).map(({ change: { type, object, reason }, before, after }) =>
+      withFingerprints({ by: run.fn.name, key: run.key, type, object, reason, before, after }),
     ),
   );
 }
@@ -103,11 +106,11 @@ function differences(before: KubeObject, after: KubeObject) {
 }
 
 // A function whose CRDs are not installed has nothing to do, as in live operation.
-function saidIn({ fn, key, remarks, errors }: Act): Said[] {
+function saidIn({ fn, key, messages, errors }: RunResult): Said[] {
   const missing = errors.filter((error) => error instanceof KindMissingError);
   const failures = errors.filter((error) => !(error instanceof KindMissingError));
   return [
-    ...sayingsOf({ remarks, errors: failures }).map((saying) => ({ ...saying, by: fn.name, key })),
+    ...statementsOf({ messages, errors: failures }).map((statement) => ({ ...statement, by: fn.name, key })),
     ...missing.map(({ message }) => ({ type: 'idle', message, by: fn.name, key: WHOLE_SWEEP }) as const),
   ];
 }

@@ -3,6 +3,7 @@ import type { Fields } from '../../kube/fields.js';
 import type { MemoryHub } from '../../kube/memory/memory-hub.js';
 import { kindId, objectId, sameKind, withoutManagedFields } from '../../kube/objects.js';
 import { nameInScope } from '../../kube/scope.js';
+import { selectsAllOf } from '../../kube/selector.js';
 import type {
   GetOptions,
   Kind,
@@ -14,7 +15,7 @@ import type {
   Subresource,
 } from '../../kube/types.js';
 
-type Query = Pick<ListOptions, 'namespace' | 'name' | 'labels' | 'metadataOnly'>;
+type Query = Pick<ListOptions, 'namespace' | 'name' | 'selector' | 'metadataOnly'>;
 
 export interface Progress {
   readonly listsDone: number;
@@ -41,7 +42,7 @@ export class Mirror implements Kube {
 
   /** Makes every declared list, side by side. What a list could not read is thrown at whoever needs it. */
   async preload(onProgress: (progress: Progress) => void): Promise<void> {
-    const limits = ({ scope }: Access) => [scope.namespace, scope.name, scope.labels].filter(Boolean).length;
+    const limits = ({ scope }: Access) => [scope.namespace, scope.name, scope.selector].filter(Boolean).length;
     const lists = this.#access.filter(({ verbs }) => verbs.includes('list')).sort((a, b) => limits(a) - limits(b));
     const progress = { listsDone: 0, lists: lists.length, objects: 0 };
     const counting = (what: keyof Progress) => () => {
@@ -83,8 +84,8 @@ export class Mirror implements Kube {
     return this.#hub.delete(kind, name, preconditions);
   }
 
-  #fetchList(kind: Kind, { namespace, name, labels, metadataOnly }: Query, arrived?: () => void): Promise<void> {
-    const scope = { namespace, name, labels };
+  #fetchList(kind: Kind, { namespace, name, selector, metadataOnly }: Query, arrived?: () => void): Promise<void> {
+    const scope = { namespace, name, selector };
     // If another function will want these objects whole, one list serves both.
     const wantedWhole = this.#access.some(
       (other) =>
@@ -137,7 +138,7 @@ function covers(wide: Query, narrow: Query): boolean {
   return (
     (wide.namespace ?? narrow.namespace) === narrow.namespace &&
     (wide.name ?? narrow.name) === narrow.name &&
-    Object.entries(wide.labels ?? {}).every(([label, value]) => narrow.labels?.[label] === value) &&
+    selectsAllOf(wide.selector, narrow.selector) &&
     (!wide.metadataOnly || narrow.metadataOnly === true)
   );
 }

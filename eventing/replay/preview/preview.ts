@@ -1,13 +1,13 @@
-import { EVERY_KEY, type Watch } from '../../api/declaration.js';
+import type { Watch } from '../../api/declaration.js';
 import type { HubFunction } from '../../api/function.js';
 import { KindMissingError } from '../../kube/errors.js';
 import type { HubChange, MemoryHub } from '../../kube/memory/memory-hub.js';
 import { objectId, refOf, refTo, sameKind } from '../../kube/objects.js';
 import type { Kind, Kube, KubeObject, ObjectRef } from '../../kube/types.js';
-import { keyFor } from '../../controller/routing.js';
+import { ownKeysOf } from '../../controller/routing.js';
 import type { Input } from '../input/types.js';
 import { eventOf, Intake, objectIn } from '../engine/intake.js';
-import { type Act, Loop, WHOLE_SWEEP } from '../engine/loop.js';
+import { type RunResult, Loop, WHOLE_SWEEP } from '../engine/loop.js';
 
 export interface PreviewOptions {
   readonly functions: readonly HubFunction[];
@@ -24,19 +24,19 @@ export interface PreviewOptions {
 
 export interface Preview {
   /** What the functions would do, given the proposal if there is one. */
-  readonly acts: readonly Act[];
+  readonly runs: readonly RunResult[];
   readonly proposal?: {
     /** What it changes by itself, of the kinds that functions read. */
     readonly edits: readonly HubChange[];
     /** What the functions would do without it. */
-    readonly otherwise: readonly Act[];
+    readonly otherwise: readonly RunResult[];
   };
 }
 
 /** Sweeps, and follows each write's consequences to the end. A kind that cannot be listed throws. */
 export async function preview(options: PreviewOptions): Promise<Preview> {
   const { hub, kube, functions, proposal } = options;
-  if (!proposal) return { acts: await sweep(options) };
+  if (!proposal) return { runs: await sweep(options) };
 
   const kinds = functions.flatMap(({ access }) => access.map(({ kind }) => kind));
   const edits = proposal.flatMap((input) => editIn(input, kinds) ?? []);
@@ -49,7 +49,7 @@ export async function preview(options: PreviewOptions): Promise<Preview> {
     if (!object) return intake.remove(ref);
     return input.type === 'manifest' ? intake.apply(object) : intake.store(object);
   });
-  return { acts: await sweep(options), proposal: { edits: made, otherwise } };
+  return { runs: await sweep(options), proposal: { edits: made, otherwise } };
 }
 
 /** The object that an input stores or removes, if any function reads its kind. */
@@ -62,20 +62,20 @@ function editIn(input: Input, kinds: readonly Kind[]) {
   return ref && kind && { input, kind, ref, object };
 }
 
-async function sweep({ hub, kube, now, functions: all, key }: PreviewOptions): Promise<Act[]> {
+async function sweep({ hub, kube, now, functions: all, key }: PreviewOptions): Promise<RunResult[]> {
   const functions = key === undefined ? all : functionsOf(key, all);
   const loop = new Loop({ kube, now: () => now, functions, onlyKey: key });
   const stopListening = hub.onChange((change) => loop.raise(change));
-  for (const fn of functions) loop.add(fn, EVERY_KEY);
-  const acts = await loop.settle();
+  for (const fn of functions) loop.add(fn, WHOLE_SWEEP);
+  const runs = await loop.settle();
   stopListening();
 
-  const [unreadable] = acts
-    .filter((act) => act.key === WHOLE_SWEEP)
+  const [unreadable] = runs
+    .filter((run) => run.key === WHOLE_SWEEP)
     .flatMap(({ fn, errors }) =>
       errors.filter((error) => !(error instanceof KindMissingError)).map((cause) => ({ fn, cause })),
     );
-  if (!unreadable) return acts;
+  if (!unreadable) return runs;
   const { fn, cause } = unreadable;
   throw new Error(`There is no plan, since ${fn.name} cannot read all that it needs: ${cause.message}`, { cause });
 }
@@ -85,9 +85,9 @@ export function functionsOf(key: string, functions: readonly HubFunction[]): Hub
   const [first = key, last = first] = key.split('/');
   const fits = (watch: Watch) => {
     const { namespace = first, name = last } = watch.scope;
-    return keyFor(watch, refTo(watch.kind, { namespace, name })) === key;
+    return ownKeysOf(watch, refTo(watch.kind, { namespace, name })).includes(key);
   };
-  return functions.filter(({ watches }) => watches.some(fits));
+  return functions.filter(({ watches, keys }) => keys.includes(key) || watches.some(fits));
 }
 
 /** Runs `work` and then puts back what it changed, which is cheaper than a copy of the hub. */

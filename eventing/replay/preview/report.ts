@@ -1,6 +1,6 @@
 import { describe, refOf } from '../../kube/objects.js';
 import { timestamp } from '../../kube/time.js';
-import { redact } from '../../redaction/redact.js';
+import type { Redact } from '../../redaction/redact.js';
 import { diffOf } from '../report/diff.js';
 import { counted, type Printer, SIGNS, someOf, talliedWrites } from '../report/printer.js';
 import { abstracted, type Cause, type Group, type Planned, type Summary } from './groups.js';
@@ -26,18 +26,18 @@ export function totalsOf(
 }
 
 export function printPlan(summary: Summary, printer: Printer): void {
-  const { changes, sayings, hasProposal } = summary;
+  const { changes, statements, hasProposal } = summary;
   const depth = hasProposal ? 1 : 0;
   for (const cause of CAUSES.filter((cause) => changes[cause].length > 0)) {
     if (hasProposal) printer.line(0, ['bold', HEADINGS[cause]]);
     for (const group of changes[cause]) printChange(group, printer, depth, cause !== 'averted');
   }
-  for (const { by, keys, ...saying } of sayings) printer.saying(0, by, saying, keys);
-  if (sayings.length > 0) printer.line();
+  for (const { by, keys, ...statement } of statements) printer.statement(0, by, statement, keys);
+  if (statements.length > 0) printer.line();
 
   const tally = (...causes: Cause[]) =>
     talliedWrites(totalsOf(summary, causes), ['to create', 'to patch', 'to delete']) ?? 'no changes';
-  const failed = sayings.filter(({ type }) => type === 'error').reduce((sum, { keys }) => sum + keys.length, 0);
+  const failed = statements.filter(({ type }) => type === 'error').reduce((sum, { keys }) => sum + keys.length, 0);
   printer.line(
     0,
     [
@@ -57,12 +57,13 @@ function printChange(group: Group<Planned>, printer: Printer, outer: number, wit
   const many = `${abstracted(describe(object), key)} × ${keys.length.toLocaleString('en-US')} (${someOf(keys)})`;
   printer.signed(depth, [`${SIGNS[type]} ${keys.length > 1 ? many : describe(object)}`]);
   // A patch is shown in full. A new object may run to hundreds of lines.
-  if (withDiff) printer.signed(depth + 2, diffOf(group), type === 'create' ? MOST_DIFF_LINES : Infinity);
+  if (withDiff)
+    printer.signed(depth + 2, diffOf(group, printer.redact), type === 'create' ? MOST_DIFF_LINES : Infinity);
   printer.line();
 }
 
 /** The same as data, with every key and no diff cut short. */
-export function planData(summary: Summary, now: Date): unknown {
+export function planData(summary: Summary, now: Date, redact: Redact): unknown {
   const changesOf = (...causes: Cause[]) =>
     causes.flatMap((cause) =>
       summary.changes[cause].map((group) => ({
@@ -73,7 +74,7 @@ export function planData(summary: Summary, now: Date): unknown {
         reason: group.reason,
         count: group.keys.length,
         keys: group.keys,
-        diff: diffOf(group).join('\n'),
+        diff: diffOf(group, redact).join('\n'),
       })),
     );
   return redact({
@@ -81,6 +82,6 @@ export function planData(summary: Summary, now: Date): unknown {
     totals: totalsOf(summary),
     changes: changesOf('proposed', 'pending'),
     ...(summary.hasProposal && { edits: changesOf('edit'), averted: changesOf('averted') }),
-    remarks: summary.sayings.map(({ by, type, message, keys }) => ({ function: by, type, message, keys })),
+    remarks: summary.statements.map(({ by, type, message, keys }) => ({ function: by, type, message, keys })),
   });
 }

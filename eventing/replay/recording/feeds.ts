@@ -1,8 +1,7 @@
-import type { Access, Watch } from '../../api/declaration.js';
-import type { Declaration } from '../../api/function.js';
+import type { Access, Declaration, Watch } from '../../api/declaration.js';
 import { Secret } from '../../kube/kinds.js';
 import { sameKind } from '../../kube/objects.js';
-import type { Scope } from '../../kube/scope.js';
+import { within } from '../../kube/scope.js';
 
 /** Some objects of one kind, to be listed and then watched. */
 export type Feed = Pick<Access, 'kind' | 'scope' | 'metadataOnly'>;
@@ -41,17 +40,5 @@ function watchedButNotListed({ kind, scope }: Watch, access: readonly Access[]):
 function covers(wide: Feed, narrow: Feed): boolean {
   return (
     sameKind(wide.kind, narrow.kind) && (narrow.metadataOnly || !wide.metadataOnly) && within(narrow.scope, wide.scope)
-  );
-}
-
-function within(narrow: Scope, wide: Scope): boolean {
-  return (
-    (wide.namespace === undefined || wide.namespace === narrow.namespace) &&
-    (wide.name === undefined || wide.name === narrow.name) &&
-    (narrow.name ?? narrow.namePrefix ?? '').startsWith(wide.namePrefix ?? '') &&
-    (narrow.name ?? narrow.nameSuffix ?? '').endsWith(wide.nameSuffix ?? '') &&
-    Object.entries(wide.labels ?? {}).every(([key, value]) =>
-      value === true ? narrow.labels?.[key] !== undefined : narrow.labels?.[key] === value,
-    )
   );
 }

@@ -3,15 +3,9 @@ import type { EventVerb } from '../../api/declaration.js';
 import type { Fields } from '../../kube/fields.js';
 import { withoutManagedFields } from '../../kube/objects.js';
 import type { Kind, KubeObject, ObjectRef } from '../../kube/types.js';
-import { redact } from '../../redaction/redact.js';
+import type { Redact } from '../../redaction/redact.js';
 import { TICK_TYPE, toCloudEvent } from '../../controller/events.js';
-import {
-  RECORDING_GAP,
-  RECORDING_HEADER,
-  RECORDING_READY,
-  RECORDING_STATE,
-  RECORDING_VERSION,
-} from './format.js';
+import { RECORDING_GAP, RECORDING_HEADER, RECORDING_READY, RECORDING_STATE, RECORDING_VERSION } from './format.js';
 
 export interface ObjectChange {
   readonly verb: EventVerb;
@@ -28,6 +22,7 @@ export class RecordingWriter {
   constructor(
     private readonly source: string,
     private readonly write: (line: string) => void,
+    private readonly redact: Redact,
   ) {}
 
   header(time: Date, about: Fields): void {
@@ -66,7 +61,7 @@ export class RecordingWriter {
   // In plain ASCII, a line cannot be torn within a character, and cannot drive a terminal.
   #line(event: unknown): void {
     const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    this.write(`${JSON.stringify(redact(event)).replace(/[^ -~]/g, escape)}\n`);
+    this.write(`${JSON.stringify(this.redact(event)).replace(/[^ -~]/g, escape)}\n`);
   }
 }
 

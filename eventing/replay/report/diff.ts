@@ -3,7 +3,7 @@ import { structuredPatch } from 'diff';
 import { isRecord, valueAt } from '../../kube/fields.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import type { KubeObject } from '../../kube/types.js';
-import { redact } from '../../redaction/redact.js';
+import type { Redact } from '../../redaction/redact.js';
 import { toYaml } from '../../support/yaml.js';
 
 const SERVER_METADATA = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
@@ -19,7 +19,7 @@ export function withoutServerMetadata(object: KubeObject): KubeObject {
 }
 
 /** Both sides of a change, fit to show: redacted, but so that a change to a hidden value is still a change. */
-export function showable({ before, after }: HubChange): HubChange {
+export function showable({ before, after }: HubChange, redact: Redact): HubChange {
   const [old, now] = [before, after].map((object) => object && withoutServerMetadata(object));
   const hidden = redact(old);
   return { before: hidden, after: marked(redact(now), { now, old, hidden }) as KubeObject | undefined };
@@ -40,8 +40,8 @@ function partOf(value: unknown, part: string): unknown {
 }
 
 /** A change as a diff of YAML, redacted. A deleted object's contents are not repeated. */
-export function diffOf(change: HubChange): string[] {
-  const { before, after } = showable(change);
+export function diffOf(change: HubChange, redact: Redact): string[] {
+  const { before, after } = showable(change, redact);
   return after ? diffLines(before, after) : [];
 }
 

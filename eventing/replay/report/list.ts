@@ -1,10 +1,10 @@
 import type { KubeObject } from '../../kube/types.js';
-import { redact } from '../../redaction/redact.js';
+import type { Redact } from '../../redaction/redact.js';
 import { printable } from '../../support/text.js';
 import { toYaml } from '../../support/yaml.js';
 
 /** The text of a `v1` List, redacted, an object at a time: a large hub would not fit in one string. */
-export function* listText(objects: readonly KubeObject[], format: 'yaml' | 'json'): Generator<string> {
+export function* listText(objects: readonly KubeObject[], format: 'yaml' | 'json', redact: Redact): Generator<string> {
   if (format === 'yaml') {
     yield `apiVersion: v1\nkind: List\nitems:${objects.length === 0 ? ' []' : ''}\n`;
     for (const object of objects) yield toYaml([redact(object)]);

@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
-import type { Remark } from '../../api/plan.js';
-import { redactText } from '../../redaction/redact.js';
+import type { Message } from '../../api/plan.js';
+import { type Redact, redactText } from '../../redaction/redact.js';
 import { printable } from '../../support/text.js';
 
 export type Style = 'bold' | 'dim' | 'cyan' | 'green' | 'yellow' | 'red';
@@ -9,13 +9,13 @@ export type Span = string | readonly [Style, string];
 export const SIGNS = { create: '+', patch: '~', delete: '-' } as const;
 const SIGN_STYLES: Partial<Record<string, Style>> = { '+': 'green', '~': 'yellow', '-': 'red' };
 
-/** A remark, a function's error, or why it cannot run at all. */
-export interface Saying {
-  readonly type: Remark['type'] | 'idle' | 'error';
+/** A message, a function's error, or why it cannot run at all. */
+export interface Statement {
+  readonly type: Message['type'] | 'idle' | 'error';
   readonly message: string;
 }
 
-const SAYINGS = {
+const STATEMENTS = {
   wait: ['yellow', 'waits for'],
   warning: ['yellow', 'warns:'],
   note: ['dim', 'notes:'],
@@ -28,7 +28,11 @@ export class Printer {
   readonly #write: (text: string) => void;
   readonly #colours: ReturnType<typeof picocolors.createColors>;
 
-  constructor(write: (text: string) => void, { colour = false } = {}) {
+  constructor(
+    write: (text: string) => void /** For the objects that a report shows. */,
+    readonly redact: Redact,
+    { colour = false } = {},
+  ) {
     this.#write = write;
     this.#colours = picocolors.createColors(colour);
   }
@@ -51,19 +55,25 @@ export class Printer {
     if (shown.length < lines.length) this.line(depth, ['dim', `… and ${lines.length - shown.length} more`]);
   }
 
-  saying(depth: number, speaker: string, { type, message }: Saying, keys: readonly string[] = []): void {
+  statement(depth: number, speaker: string, { type, message }: Statement, keys: readonly string[] = []): void {
     this.line(
       depth,
       ['cyan', speaker],
-      SAYINGS[type],
+      STATEMENTS[type],
       message,
       keys.length > 0 ? ['dim', `(${someOf(keys)})`] : undefined,
     );
   }
 }
 
-export function sayingsOf({ remarks, errors }: { remarks: readonly Remark[]; errors: readonly Error[] }): Saying[] {
-  return [...remarks, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
+export function statementsOf({
+  messages,
+  errors,
+}: {
+  messages: readonly Message[];
+  errors: readonly Error[];
+}): Statement[] {
+  return [...messages, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
 }
 
 export function counted(count: number, noun: string): string {

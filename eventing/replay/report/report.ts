@@ -2,8 +2,8 @@ import type { HubFunction } from '../../api/function.js';
 import { formatDuration, secondsBetween, timestamp } from '../../kube/time.js';
 import type { Write } from '../../controller/apply.js';
 import { diffOf } from './diff.js';
-import { type Act, idOf, lastActs, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
-import { counted, type Printer, type Saying, sayingsOf, talliedWrites } from './printer.js';
+import { type RunResult, idOf, lastRunsOf, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
+import { counted, type Printer, type Statement, statementsOf, talliedWrites } from './printer.js';
 import { timeless, waitsIn } from '../engine/messages.js';
 import type { Step } from '../engine/replay.js';
 import { printDiffs, printFields, printWrites } from './writes.js';
@@ -16,8 +16,8 @@ export interface ReportOptions {
 }
 
 interface News {
-  readonly act: Act;
-  readonly saying: Saying;
+  readonly run: RunResult;
+  readonly statement: Statement;
 }
 
 /** Tells a replay as it goes: each event, what it led to and why, and what is being waited for. */
@@ -42,11 +42,11 @@ export class Report {
   }
 
   step(step: Step): void {
-    const { time, origin, routine, change, acts } = step;
+    const { time, origin, routine, change, runs } = step;
     this.#span = { start: this.#span?.start ?? time, end: time };
     if (origin) this.#totals.events++;
-    const wrote = acts.filter((act) => madeIn(act).length > 0);
-    const news = this.#newsIn(acts);
+    const wrote = runs.filter((run) => madeIn(run).length > 0);
+    const news = this.#newsIn(runs);
     const idle = wrote.length === 0 && news.length === 0;
     if (idle && routine) {
       if (origin) this.#untold++;
@@ -55,14 +55,14 @@ export class Report {
 
     this.#heading(step);
     if (change?.before && change.after) {
-      if (this.#options.diff) this.#printer.signed(4, diffOf(change));
+      if (this.#options.diff) this.#printer.signed(4, diffOf(change, this.#printer.redact));
       else printFields(change, this.#printer);
     }
-    for (const act of wrote) this.#writes(act);
+    for (const run of wrote) this.#writes(run);
     // Under the heading of one object's change, a single key goes without saying.
-    const obvious = change && new Set([...wrote, ...news.map(({ act }) => act)].map(({ key }) => key)).size === 1;
-    this.#sayings(news, { withKeys: !obvious });
-    if (idle) this.#nothingToDo(acts);
+    const obvious = change && new Set([...wrote, ...news.map(({ run }) => run)].map(({ key }) => key)).size === 1;
+    this.#statements(news, { withKeys: !obvious });
+    if (idle) this.#nothingToDo(runs);
     this.#printer.line();
   }
 
@@ -87,54 +87,54 @@ export class Report {
     this.#printer.line(0, ['dim', clock], ['bold', title], origin && ['dim', `(${origin.file}:${origin.line})`]);
   }
 
-  #writes(act: Act): void {
-    const byActor = this.#options.actors?.includes(act.fn);
+  #writes(run: RunResult): void {
+    const byActor = this.#options.actors?.includes(run.fn);
     const byReason = new Map<string, Write[]>();
-    for (const write of madeIn(act)) {
+    for (const write of madeIn(run)) {
       const { type, reason } = write.change;
       byReason.set(reason, [...(byReason.get(reason) ?? []), write]);
       if (!byActor) this.#totals[type]++;
     }
     for (const [reason, writes] of byReason) {
-      this.#printer.line(1, ['cyan', `${act.fn.name}:`], reason);
+      this.#printer.line(1, ['cyan', `${run.fn.name}:`], reason);
       if (this.#options.diff) printDiffs(writes, this.#printer);
       else printWrites(writes, this.#printer, { fields: !byActor });
     }
   }
 
-  #sayings(news: readonly News[], { withKeys }: { withKeys: boolean }): void {
+  #statements(news: readonly News[], { withKeys }: { withKeys: boolean }): void {
     const alike = new Map<string, News & { keys: string[] }>();
-    for (const { act, saying } of news) {
-      const likeness = `${act.fn.name} ${saying.type} ${saying.message}`;
-      const group = alike.get(likeness) ?? { act, saying, keys: [] };
+    for (const { run, statement } of news) {
+      const likeness = `${run.fn.name} ${statement.type} ${statement.message}`;
+      const group = alike.get(likeness) ?? { run, statement, keys: [] };
       alike.set(likeness, group);
-      if (withKeys && act.key !== WHOLE_SWEEP) group.keys.push(act.key);
+      if (withKeys && run.key !== WHOLE_SWEEP) group.keys.push(run.key);
     }
-    for (const { act, saying, keys } of alike.values()) this.#printer.saying(1, act.fn.name, saying, keys);
+    for (const { run, statement, keys } of alike.values()) this.#printer.statement(1, run.fn.name, statement, keys);
   }
 
   // Here a note is welcome, since it says why. Those of a sweep would be too many.
-  #nothingToDo(acts: readonly Act[]): void {
-    const woken = acts.filter(({ fn }) => !this.#options.actors?.includes(fn));
+  #nothingToDo(runs: readonly RunResult[]): void {
+    const woken = runs.filter(({ fn }) => !this.#options.actors?.includes(fn));
     const names = [...new Set(woken.map(({ fn }) => fn.name))].join(', ');
     this.#printer.line(1, ['dim', names ? `nothing new for ${names}` : 'wakes no function']);
-    for (const { fn, remarks } of woken.filter(({ screened }) => !screened)) {
-      for (const note of remarks.filter(({ type }) => type === 'note')) this.#printer.saying(1, fn.name, note);
+    for (const { fn, messages } of woken.filter(({ screened }) => !screened)) {
+      for (const note of messages.filter(({ type }) => type === 'note')) this.#printer.statement(1, fn.name, note);
     }
   }
 
-  /** Every error, and of each key's remarks those that it ended the step with. Less what has been told before. */
-  #newsIn(acts: readonly Act[]): News[] {
-    return lastActs(acts).flatMap((act) => {
-      const id = idOf(act);
-      const sayings = sayingsOf(act).filter(({ type }) => type !== 'note');
-      const byGist = new Map(sayings.map((saying) => [timeless(saying.message), saying]));
+  /** Every error, and of each key's messages those that it ended the step with. Less what has been told before. */
+  #newsIn(runs: readonly RunResult[]): News[] {
+    return lastRunsOf(runs).flatMap((run) => {
+      const id = idOf(run);
+      const statements = statementsOf(run).filter(({ type }) => type !== 'note');
+      const byGist = new Map(statements.map((statement) => [timeless(statement.message), statement]));
       const fresh = [...byGist].filter(([gist]) => !this.#said.get(id)?.has(gist));
       this.#said.set(id, new Set(byGist.keys()));
-      if (waitsIn(act.remarks).length > 0) this.#waiting.add(id);
+      if (waitsIn(run.messages).length > 0) this.#waiting.add(id);
       else this.#waiting.delete(id);
       this.#totals.failures += fresh.filter(([, { type }]) => type === 'error').length;
-      return fresh.map(([, saying]) => ({ act, saying }));
+      return fresh.map(([, statement]) => ({ run, statement }));
     });
   }
 }

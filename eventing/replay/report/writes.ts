@@ -13,7 +13,7 @@ const FEWEST_TO_FOLD = 3;
 export function printDiffs(writes: readonly Write[], printer: Printer): void {
   for (const write of writes) {
     printer.signed(2, [`${SIGNS[write.change.type]} ${describe(write.change.object)}`]);
-    printer.signed(4, diffOf(write));
+    printer.signed(4, diffOf(write, printer.redact));
   }
 }
 
@@ -22,7 +22,7 @@ export function printWrites(writes: readonly Write[], printer: Printer, { fields
   const alike = new Map<string, { sign: string; details: string[]; objects: Map<string, KubeObject> }>();
   for (const write of writes) {
     const { type, object } = write.change;
-    const details = fields && type === 'patch' ? detailsOf(write) : [];
+    const details = fields && type === 'patch' ? detailsOf(write, printer) : [];
     const likeness = JSON.stringify([type, object.kind, object.metadata.namespace, details]);
     const group = alike.get(likeness) ?? { sign: SIGNS[type], details, objects: new Map<string, KubeObject>() };
     alike.set(likeness, group);
@@ -39,11 +39,11 @@ export function printWrites(writes: readonly Write[], printer: Printer, { fields
 
 /** What an input changed in an object that was already there. */
 export function printFields(change: HubChange, printer: Printer): void {
-  printer.signed(4, detailsOf(change), MOST_FIELDS);
+  printer.signed(4, detailsOf(change, printer), MOST_FIELDS);
 }
 
-function detailsOf(change: HubChange): string[] {
-  const { before, after } = showable(change);
+function detailsOf(change: HubChange, { redact }: Printer): string[] {
+  const { before, after } = showable(change, redact);
   return describeFields(fieldChanges(before, after));
 }
 

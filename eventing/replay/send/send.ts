@@ -5,7 +5,7 @@ import { asError } from '../../support/errors.js';
 import { describe, refOf, sameKind } from '../../kube/objects.js';
 import { defineKind } from '../../kube/schema.js';
 import type { Kind } from '../../kube/types.js';
-import { redact, redactText } from '../../redaction/redact.js';
+import { type Redact, redactText } from '../../redaction/redact.js';
 import { toCloudEvent } from '../../controller/events.js';
 import type { Input } from '../input/types.js';
 import { counted, type Printer } from '../report/printer.js';
@@ -36,7 +36,7 @@ export async function sendAll(inputs: readonly Input[], options: SendOptions): P
   const letters = inputs.flatMap((input) => letterFor(input, kinds) ?? []);
   let [sent, taken] = [0, 0];
   for (const { title, origin, cloudEvent } of letters) {
-    const { status, text, attempts } = await deliver(requestFor(cloudEvent), options);
+    const { status, text, attempts } = await deliver(requestFor(cloudEvent, printer.redact), options);
     const ok = status >= 200 && status < 300;
     const outcome = [status || 'no answer', attempts > 1 ? `after ${attempts} attempts` : []].flat().join(' ');
     printer.line(0, [ok ? 'green' : 'red', outcome], title, ['dim', `(${origin.file}:${origin.line})`]);
@@ -75,7 +75,10 @@ function letterFor(input: Input, kinds: readonly Kind[]) {
 }
 
 /** Binary mode, as Knative sends. What it added to a dead letter is about the last delivery, and is left out. */
-function requestFor({ data, data_base64, datacontenttype, ...attributes }: CloudEvent<unknown>): RequestInit {
+function requestFor(
+  { data, data_base64, datacontenttype, ...attributes }: CloudEvent<unknown>,
+  redact: Redact,
+): RequestInit {
   const headers = Object.entries(attributes)
     .filter(([name, value]) => value !== undefined && !name.startsWith('knativeerror'))
     .map(([name, value]): [string, string] => [`ce-${name}`, percentEncoded(redactText(String(value)))]);

@@ -1,38 +1,24 @@
 import {
   addFinalizers,
-  byName,
-  byNamespace,
   conditionOf,
   defineFunction,
-  groupOf,
   isDeleting,
   type KubeObject,
-  Lease,
-  may,
-  microTimestamp,
-  on,
   patch,
   type Plan,
-  READ,
-  refTo,
   removeFinalizers,
-  sameKind,
   setConditions,
   timestamp,
   type WantedCondition,
   withConditions,
-} from '../../../eventing/api/index.js';
+} from 'hubfn';
+import { Lease } from 'hubfn/kinds';
+import { groupOf, refTo, sameKind } from '../../../eventing/kube/objects.js';
+import { microTimestamp } from '../lease.js';
 import { valueAt } from '../../../eventing/kube/fields.js';
 import type { Actor } from '../../../eventing/replay/engine/actor.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../addon.js';
-import {
-  ACCEPTED,
-  AVAILABLE,
-  CLUSTER_LEASE,
-  clusterRef,
-  JOINED,
-  ManagedCluster,
-} from '../cluster.js';
+import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, JOINED, ManagedCluster } from '../cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../work.js';
 
 /** On a ManagedCluster, with the value `silent`, this stops its played agent. Only a replay reads it. */
@@ -64,14 +50,15 @@ const ADDON_CONDITION = holds(ADDON_AVAILABLE, 'ManagedClusterAddOnLeaseUpdated'
 const agent = defineFunction({
   name: 'agent',
   summary: 'What a healthy klusterlet writes to its hub',
-  watches: [on(ManagedCluster, byName), on(ManifestWork, byNamespace), on(ManagedClusterAddOn, byNamespace)],
+  for: ManagedCluster,
+  watches: [ManifestWork, ManagedClusterAddOn],
   access: [
-    may(ManagedCluster, [...READ, 'patch/status']),
-    may(ManifestWork, ['list', 'patch', 'patch/status']),
-    may(ManagedClusterAddOn, ['list', 'patch/status']),
+    { kind: ManagedCluster, verbs: ['patch/status'] },
+    { kind: ManifestWork, verbs: ['patch', 'patch/status'] },
+    { kind: ManagedClusterAddOn, verbs: ['patch/status'] },
   ],
 
-  async plan(name, { kube, now }) {
+  async plan({ name }, { kube, now }) {
     const cluster = await kube.get(ManagedCluster, { name });
     if (!cluster || !hasAgent(cluster)) return [];
     const works = await kube.list(ManifestWork, { namespace: name });
@@ -96,7 +83,7 @@ export const AGENTS: Actor = {
   upkeep(object, now, hub) {
     const { namespace = '', name } = object.metadata;
     if (name !== CLUSTER_LEASE || !sameKind(object, Lease)) return object;
-    const cluster = hub.peek(clusterRef(namespace));
+    const cluster = hub.peek(refTo(ManagedCluster, { name: namespace }));
     return cluster && hasAgent(cluster) && !isDeleting(cluster) ? renewed(object, now) : object;
   },
 

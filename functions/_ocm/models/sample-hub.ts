@@ -1,4 +1,5 @@
-import { ConfigMap, objectOf } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { ConfigMap } from 'hubfn/kinds';
 
 const VERSION = '2.4.9';
 

@@ -1,14 +1,38 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
+import { runStandalone } from '../../../eventing/source/standalone.js';
+import { aborted, goLive, type LiveOptions, shutdownSignal } from '../../process/live.js';
+import type { Setup } from '../../settings/settings.js';
 import { parseSeconds, setupFor } from '../options.js';
 
-export function registerDev(program: Command): void {
+export function register(program: Command): void {
   program
     .command('dev')
     .description('run the watcher, the ticks and the functions in one process, with no Knative')
     .option('--sweep-seconds <seconds>', "time between sweeps (default: each function's own tick)", parseSeconds)
     .option('--dry-run', 'log each write and make none')
     .action(async (_options, command: Command) => {
-      const { dev } = await import('../../dev.js');
       await dev(await setupFor(command), command.optsWithGlobals());
     });
+}
+
+interface DevOptions extends LiveOptions {
+  readonly sweepSeconds?: number;
+}
+
+/** The watcher, the ticks and the functions in one process, until it is told to stop. */
+async function dev(setup: Setup, options: DevOptions): Promise<void> {
+  // Where memory is plentiful, V8 lets garbage grow to four times the live heap. Each sweep's snapshot becomes such.
+  setFlagsFromString('--heap-growing-percent=100');
+  const signal = shutdownSignal();
+  const { client, dispatcher, log } = await goLive(setup, options);
+
+  await runStandalone(client, dispatcher, { log, signal, sweepSeconds: options.sweepSeconds });
+  const functions = setup.functions.map(({ name }) => name);
+  log.info({ functions, server: client.server, dryRun: options.dryRun }, 'watching');
+
+  await aborted(signal);
+  log.info('stopping once the work in flight is done');
+  await dispatcher.stop();
+  client.close();
 }

@@ -1,23 +1,20 @@
 import type { Command } from 'commander';
-import { registerDev } from './dev.js';
-import { registerDoctor } from './doctor.js';
-import { registerFunctions } from './functions.js';
-import { registerManifests } from './manifests.js';
-import { registerPlan } from './plan.js';
-import { registerRecord } from './record.js';
-import { registerReplay } from './replay.js';
-import { registerServe } from './serve.js';
-import { registerWatch } from './watch.js';
 
-/** Each declares its flags, and imports what does the work only when it runs, so that no command pays for another. */
-export const COMMANDS: readonly ((program: Command) => void)[] = [
-  registerReplay,
-  registerPlan,
-  registerRecord,
-  registerServe,
-  registerDev,
-  registerWatch,
-  registerManifests,
-  registerDoctor,
-  registerFunctions,
-];
+/** Each module holds a command's flags and its wiring. */
+const COMMANDS: Record<string, () => Promise<{ register: (program: Command) => void }>> = {
+  replay: () => import('./replay.js'),
+  plan: () => import('./plan.js'),
+  record: () => import('./record.js'),
+  serve: () => import('./serve.js'),
+  dev: () => import('./dev.js'),
+  watch: () => import('./watch.js'),
+  manifests: () => import('./manifests.js'),
+  doctor: () => import('./doctor.js'),
+  functions: () => import('./functions.js'),
+};
+
+/** Loads the command that `args` begin with, so that it pays for no other. Without one, help needs them all. */
+export async function registerCommands(program: Command, [first = '']: readonly string[]): Promise<void> {
+  const named = Object.hasOwn(COMMANDS, first) && COMMANDS[first];
+  for (const load of named ? [named] : Object.values(COMMANDS)) (await load()).register(program);
+}

@@ -1,11 +1,31 @@
 import { type Command, Option } from 'commander';
+import { replay } from '../../../eventing/replay/engine/replay.js';
+import { checkExpectations } from '../../../eventing/replay/expect/check.js';
+import { readExpectations } from '../../../eventing/replay/expect/read.js';
+import type { Input } from '../../../eventing/replay/input/types.js';
+import { listText } from '../../../eventing/replay/report/list.js';
+import { Report } from '../../../eventing/replay/report/report.js';
+import { sendAll } from '../../../eventing/replay/send/send.js';
+import { UsageError } from '../../../eventing/support/errors.js';
+import { AGENTS } from '../../../functions/_ocm/models/agent.js';
+import { SAMPLE_IMAGE_MANIFEST } from '../../../functions/_ocm/models/sample-hub.js';
 import { EXIT_FAILED } from '../../process/exit.js';
+import type { Setup } from '../../settings/settings.js';
+import {
+  knownKinds,
+  printerOn,
+  readFiles,
+  requireOneStandardInput,
+  type Terminal,
+  warnOfUnrecorded,
+} from '../files.js';
 import { collectPaths, parseDuration, parseTime, stateOption } from '../flags.js';
 import { setupFor } from '../options.js';
+import { redact } from '../redact.js';
 
 const OFFLINE_ONLY = ['state', 'now', 'advance', 'agents', 'output', 'diff', 'expect'];
 
-export function registerReplay(program: Command): void {
+export function register(program: Command): void {
   program
     .command('replay')
     .description('run events or manifests, in order, through the functions on an in-memory hub')
@@ -19,7 +39,66 @@ export function registerReplay(program: Command): void {
     .option('--expect <file>', 'exit 1 with a diff unless the final hub holds these objects; repeatable', collectPaths)
     .addOption(new Option('--to <url>', 'send the events to a running function or Broker').conflicts(OFFLINE_ONLY))
     .action(async (files: string[], _options, command: Command) => {
-      const { replayFiles } = await import('../../replay/replay.js');
       if (!(await replayFiles(await setupFor(command), files, command.opts()))) process.exitCode = EXIT_FAILED;
     });
+}
+
+interface ReplayFlags {
+  readonly state?: readonly string[];
+  readonly now?: Date;
+  /** In seconds. */
+  readonly advance?: number;
+  readonly agents?: boolean;
+  readonly output?: 'yaml' | 'json';
+  readonly diff?: boolean;
+  readonly expect?: readonly string[];
+  readonly to?: string;
+}
+
+const SAMPLE_STATE: Input[] = [{ type: 'state', object: SAMPLE_IMAGE_MANIFEST, origin: { file: 'sample', line: 1 } }];
+
+/** `hubfn replay`. Says whether all went well. Every file is read and checked before anything runs. */
+async function replayFiles(
+  setup: Setup,
+  files: readonly string[],
+  flags: ReplayFlags,
+  { stdout, stderr }: Terminal = process,
+): Promise<boolean> {
+  const { state: statePaths, now, advance, output, diff, expect, to } = flags;
+  if (files.length === 0 && (!statePaths || advance === undefined)) {
+    throw new UsageError(
+      'Name the files to replay, or "-" for standard input. To only sweep, give --state and --advance 0s.',
+    );
+  }
+  requireOneStandardInput([...files, ...(statePaths ?? []), ...(expect ?? [])]);
+  const kinds = knownKinds(setup);
+  const inputs = await readFiles(files, kinds, stderr);
+  if (to !== undefined) return sendAll(inputs, { url: parseUrl(to), kinds, printer: printerOn(stdout) });
+
+  const bringsState = inputs.some(({ type }) => type === 'recording');
+  const state = statePaths || bringsState ? await readFiles(statePaths ?? [], kinds, stderr) : SAMPLE_STATE;
+  const expectations = expect && (await Promise.all(expect.map((path) => readExpectations(path, kinds)))).flat();
+  warnOfUnrecorded([...state, ...inputs], setup, stderr);
+
+  const actor = flags.agents ? AGENTS : undefined;
+  const printer = printerOn(output ? stderr : stdout);
+  const report = new Report(printer, { diff, actors: actor && [actor.fn] });
+  const { functions } = setup;
+  const objects = await replay({ functions, inputs, state, actor, now, advanceSeconds: advance }, (step) =>
+    report.step(step),
+  );
+  report.close();
+
+  const met = !expectations || checkExpectations(expectations, objects, printer);
+  if (output) for (const text of listText(objects, output, redact)) stdout.write(text);
+  return met && !report.failed;
+}
+
+// Not commander's to check: its complaint would repeat the URL, with any password in it.
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UsageError('--to needs a URL such as http://127.0.0.1:8080.');
+  if (url.username || url.password)
+    throw new UsageError('--to takes no user name or password. Remove them from the URL.');
+  return url;
 }

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { serve } from '../../process/serve.js';
 import { setupFor } from '../options.js';
 
-export function registerServe(program: Command): void {
+export function register(program: Command): void {
   program
     .command('serve')
     .description('take CloudEvents over HTTP and run the functions: what Knative runs')
@@ -9,7 +10,6 @@ export function registerServe(program: Command): void {
     .option('--host <address>', 'the address to listen on (default: HUBFN_HOST, else 127.0.0.1)')
     .option('--dry-run', 'log each write and make none')
     .action(async (_options, command: Command) => {
-      const { serve } = await import('../../process/serve.js');
       await serve(await setupFor(command), command.optsWithGlobals());
     });
 }

@@ -2,15 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import t from 'tap';
 import applyMergePatch from 'tiny-merge-patch';
-import {
-  addFinalizers,
-  ConfigMap,
-  ensure,
-  objectOf,
-  remove,
-  removeFinalizers,
-  withConditions,
-} from '../../../eventing/api/index.js';
+import { addFinalizers, ensure, objectOf, remove, removeFinalizers, withConditions } from 'hubfn';
+import { ConfigMap } from 'hubfn/kinds';
 import { differingFields } from '../../../eventing/kube/fields.js';
 import { condition, deleting, NOW } from '../../support/fixtures.js';
 
@@ -69,7 +62,7 @@ t.test('once a difference is patched, none is left', async (t) => {
   t.equal(fc.check(fc.property(fields, fields, settles), { seed: 1, numRuns: 2000 }).counterexample, null);
 });
 
-t.test("ensure keeps others' finalizers and owners, and mends its own", async (t) => {
+t.test("ensure keeps others' finalizers and owners, and repairs its own", async (t) => {
   const owner = (kind, uid) => ({ apiVersion: 'v1', kind, name: 'o', uid });
   const live = object({ finalizers: ['theirs'], ownerReferences: [owner('Theirs', '1'), owner('Ours', 'old')] });
   const wanted = object({ finalizers: ['ours'], ownerReferences: [owner('Ours', 'new')] });

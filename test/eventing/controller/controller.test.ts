@@ -1,7 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import t from 'tap';
-import { byName, conditionOf, ConfigMap, create, everyKey, ifInstalled, Lease } from '../../../eventing/api/index.js';
-import { MANAGE, may, objectOf, on, READ, remove, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, create, ifInstalled, objectOf, remove } from 'hubfn';
+import { ConfigMap, Lease, Secret } from 'hubfn/kinds';
 import { AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import { ago, cluster, lease, NOW, onlineCluster } from '../../support/fixtures.js';
@@ -84,8 +84,8 @@ t.test('a converged sweep makes one list per kind and nothing else', async (t) =
 
 t.test('a sweep fetches an object that it may not list once, however many keys need it', async (t) => {
   const fn = copier({
-    watches: [on(Original, byName)],
-    access: [may(Original, READ), may(Secret, ['get'])],
+    owns: [],
+    access: [{ kind: Secret, verbs: ['get'] }],
     plan: async (_name, { kube }) => (await kube.get(Secret, { namespace: 'hub', name: 'pull' }), []),
   });
   const { dispatch, calls } = running(fn, memoryHub(originals(200)));
@@ -96,7 +96,7 @@ t.test('a sweep fetches an object that it may not list once, however many keys n
 
 t.test('ticks that arrive during a scan share one more sweep', async (t) => {
   const [stall, sweeps] = [gate(), []];
-  const fn = copier({ watches: [on(Original, byName), on(ConfigMap, everyKey, { swept: false })] });
+  const fn = copier({ watches: [{ kind: ConfigMap, key: 'all' }] });
   const { dispatch, calls } = running(fn, memoryHub(originals(3)), {
     around: stallWhen(({ verb }) => verb === 'list', stall),
     observers: [{ swept: (_fn, sweep) => sweeps.push(sweep) }],
@@ -104,7 +104,7 @@ t.test('ticks that arrive during a scan share one more sweep', async (t) => {
   const shared = { ...changed(ConfigMap, 'images'), ref: { ...ConfigMap, namespace: 'hub', name: 'images' } };
   const ticks = names(500).flatMap(() => [dispatch(TICK), dispatch(shared)]);
   await stall.reached;
-  t.equal(calls.length, 1, 'one scan at a time');
+  t.strictSame(calls, ['list Original', 'list Copy'], 'one scan at a time');
   stall.open();
   t.strictSame([new Set(await Promise.all(ticks)), sweeps.length], [new Set(['done']), 2]);
 });
@@ -146,7 +146,7 @@ t.test('a tick during a catch-up notices an expired lease, and serves it first',
   await stall.reached;
   hub.put(lease('west', ago(300)));
   const next = dispatch(TICK);
-  await eventually('the second scan to end', () => !dispatcher.runners[0].scanning);
+  await eventually('the second scan to end', () => !dispatcher.controllers[0].scanning);
   stall.open();
   await Promise.all([catchUp, next]);
 
@@ -212,8 +212,8 @@ t.test('a missing optional kind idles nothing', async (t) => {
   const hub = memoryHub([original('a')]);
   hub.setInstalled(Secret, false);
   const fn = copier({
-    access: [may(Original, READ), may(Copy, MANAGE), may(Secret, ['list'], { optional: true })],
-    async plan(name, { kube }) {
+    access: [{ kind: Secret, verbs: ['list'], optional: true }],
+    async plan({ name }, { kube }) {
       await ifInstalled(kube.list(Secret), []);
       return (await kube.get(Copy, { name })) ? [] : [create(copy(name), 'it is missing')];
     },

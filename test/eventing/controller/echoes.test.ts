@@ -1,8 +1,8 @@
 import t from 'tap';
-import { byName, on, secondsAfter, waitFor } from '../../../eventing/api/index.js';
+import { secondsAfter, waitFor } from 'hubfn';
 import { NOW } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';
-import { changed, copier, copiesIn, Copy, copy, gate, Original, original } from '../../support/runtime.js';
+import { changed, copier, copiesIn, Copy, copy, gate, Original, original, watchOf } from '../../support/runtime.js';
 import { running, TICK, unavailable } from '../../support/runtime.js';
 
 const versionIn = async (hub, kind) => Number((await hub.get(kind, { name: 'a' })).metadata.resourceVersion);
@@ -50,7 +50,7 @@ t.test('a forged version hides no later change', async (t) => {
   t.strictSame(await copiesIn(hub), { a: 'new' });
 });
 
-t.test('a sweep mends a key whatever was seen of it', async (t) => {
+t.test('a sweep repairs a key whatever was seen of it', async (t) => {
   const { hub, causesRun } = await afterRun();
   hub.put(copy('a', 'drifted'));
   await causesRun(TICK);
@@ -72,7 +72,7 @@ t.test('an echo that arrives during the run causes no second one', async (t) => 
 
 t.test('nothing is taken as seen by a run that failed or waits, or that was long ago', async (t) => {
   const around = (call, proceed) => (call.isWrite ? Promise.reject(unavailable()) : proceed());
-  const plan = async (name, { kube }) => (await kube.get(Original, { name }), [waitFor('something')]);
+  const plan = async ({ name }, { kube }) => (await kube.get(Original, { name }), [waitFor('something')]);
   let now = NOW;
   const cases = [await afterRun(copier(), { around }), await afterRun(copier({ plan }))];
   cases.push(await afterRun(copier(), { now: () => now }));
@@ -80,9 +80,9 @@ t.test('nothing is taken as seen by a run that failed or waits, or that was long
   for (const { hub, causesRun } of cases) t.ok(await causesRun(await latest(hub, Original)));
 });
 
-t.test('only a labelsOnly watch lets an update pass that left the labels alone', async (t) => {
+t.test('only a function that reads metadata alone lets an update pass that left it unchanged', async (t) => {
   for (const labelsOnly of [true, undefined]) {
-    const { hub, causesRun } = await afterRun(copier({ watches: [on(Original, byName, { labelsOnly })] }));
+    const { hub, causesRun } = await afterRun({ ...copier(), watches: [{ ...watchOf(Original), labelsOnly }] });
     const labelsVersion = await versionIn(hub, Original);
     hub.put(original('a', 'new'));
     t.equal(await causesRun(await latest(hub, Original, { labelsVersion })), !labelsOnly);

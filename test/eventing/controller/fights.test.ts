@@ -1,5 +1,6 @@
 import t from 'tap';
-import { ClusterRole, objectOf, RoleBinding, secondsAfter, setLabels } from '../../../eventing/api/index.js';
+import { objectOf, secondsAfter, setLabels } from 'hubfn';
+import { ClusterRole, RoleBinding } from 'hubfn/kinds';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { cluster, deleting, namespace, NOW } from '../../support/fixtures.js';
@@ -12,11 +13,11 @@ function ring(objects, fn = copier(), event = changed(Original, 'a')) {
   let now = NOW;
   const live = running(fn, hub, { now: () => now });
   const wait = (seconds) => (now = secondsAfter(now, seconds));
-  async function rounds(count, act, secondsApart = 0) {
+  async function rounds(count, run, secondsApart = 0) {
     live.calls.length = 0;
     for (let round = 0; round < count; round++) {
       wait(secondsApart);
-      await act(round);
+      await run(round);
       await live.dispatch(event);
     }
     return live.calls.filter((call) => !/^(get|list) /.test(call)).length;
@@ -66,7 +67,7 @@ t.test('backs off from an object that someone keeps deleting, and from no other'
   t.strictSame(await copiesIn(hub), { b: 'hello' });
 });
 
-t.test('backs off from a rival that undoes two fields in turn', async (t) => {
+t.test('backs off from a controller that undoes two fields in turn', async (t) => {
   const plan = async (name, { kube }) => [setLabels(await kube.get(Copy, { name }), { x: '1', y: '1' }, 'wanted')];
   const { hub, rounds } = ring([copy('a')], copier({ plan }));
   const strip = (round) => hub.patch(Copy, { name: 'a' }, { metadata: { labels: { ['xy'[round % 2]]: null } } });
@@ -87,10 +88,10 @@ const peaceful = {
   'an object that is made anew each time': (hub) => (hub.drop({ ...Copy, name: 'a' }), hub.put(undone())),
 };
 
-for (const [name, act] of Object.entries(peaceful)) {
+for (const [name, run] of Object.entries(peaceful)) {
   t.test(`${name} is no fight`, async (t) => {
     const { hub, rounds, said } = ring([original('a'), copy('a')]);
-    t.strictSame([await rounds(50, (round) => act(hub, round)), said('warn')], [50, []]);
+    t.strictSame([await rounds(50, (round) => run(hub, round)), said('warn')], [50, []]);
   });
 }
 

@@ -1,13 +1,13 @@
 import t from 'tap';
-import { create, MANAGE, may, READ, remove, setLabels } from '../../../eventing/api/index.js';
+import { create, remove, setLabels } from 'hubfn';
 import { ApiError } from '../../../eventing/kube/errors.js';
 import { memoryHub } from '../../support/memory.js';
 import { changed, copier, copiesIn, Copy, copy, Original, original, running } from '../../support/runtime.js';
 
 t.test('a list is read again after writes, unless they made all that is in it', async (t) => {
   const fn = copier({
-    access: [may(Original, [...READ, 'patch']), may(Copy, MANAGE)],
-    async plan(name, { kube }) {
+    access: [{ kind: Original, verbs: ['patch'] }],
+    async plan({ name }, { kube }) {
       const [from, copies] = await Promise.all([kube.get(Original, { name }), kube.list(Copy)]);
       const missing = !copies.some(({ metadata }) => metadata.name === name);
       return [setLabels(from, { copied: 'true' }, 'it is'), missing ? create(copy(name), 'it is missing') : undefined];
@@ -22,7 +22,7 @@ t.test('a list is read again after writes, unless they made all that is in it', 
 
 t.test('no write rests on a list that was not read', async (t) => {
   const fn = copier({
-    async plan(name, { kube }) {
+    async plan({ name }, { kube }) {
       const [from, copies] = await Promise.all([kube.get(Original, { name }), kube.list(Copy)]);
       if (from.spec.text !== 'leave') return copies.length > 0 ? [] : [create(copy(name), 'it is missing')];
       return [remove(copies.find(({ metadata }) => metadata.name === 'first') ?? copies[0], 'they go in order')];

@@ -1,6 +1,7 @@
 import { HTTP } from 'cloudevents';
 import t from 'tap';
-import { Lease, refTo } from '../../../eventing/api/index.js';
+import { Lease } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { decodeHttp, MAX_BATCH_EVENTS, MAX_NESTING } from '../../../eventing/http/decode.js';
 import { toCloudEvent } from '../../../eventing/controller/events.js';
 import { fuzzDecoders } from '../../reliability/fuzz.js';

@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import t from 'tap';
-import { KubeEvent } from '../../../eventing/api/index.js';
+import { KubeEvent } from '../../../eventing/kube/kinds.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
-import { Announcer } from '../../../eventing/telemetry/event-recorder.js';
+import { EventRecorder } from '../../../eventing/telemetry/event-recorder.js';
 import { MAX_BATCH_EVENTS } from '../../../eventing/http/decode.js';
 import { buildHost, MAX_ARRIVING_BYTES, MAX_BODY_BYTES, MAX_OPEN_EVENTS } from '../../../eventing/http/host.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
@@ -140,7 +140,7 @@ t.test('large bodies that are still arriving shut out further large ones, and ne
 
 t.test('an event whose body lies changes nothing', async (t) => {
   const hub = memoryHub([namespace('default'), cluster('east', { spec: { hubAcceptsClient: false } })]);
-  const observers = [new Announcer(hub, capturedLog().log)];
+  const observers = [new EventRecorder(hub, capturedLog().log)];
   const { post } = hosted(t, hub, { observers }, hubAccept.configure());
   const about = (name, verb, data) =>
     event(name, { apiversion: data.apiVersion, kind: data.kind, type: `dev.knative.apiserver.resource.${verb}`, data });
@@ -161,7 +161,7 @@ t.test('an event whose body lies changes nothing', async (t) => {
 
 t.test('a failure is recorded as a Kubernetes Event once, and only on an object that exists', async (t) => {
   const hub = memoryHub([namespace('default'), original('a')]);
-  const observers = [new Announcer(hub, capturedLog().log)];
+  const observers = [new EventRecorder(hub, capturedLog().log)];
   const { post } = hosted(t, hub, { observers }, copier({ plan: () => Promise.reject(new Error('broken')) }));
   for (const name of ['a', 'a', 'ghost']) await post(event(name));
   const recorded = (await hub.list(KubeEvent)).map(({ involvedObject, message }) => [involvedObject.name, message]);

@@ -1,5 +1,6 @@
+import { EVENT_VERBS } from '../../../eventing/api/declaration.js';
 import t from 'tap';
-import { EVENT_VERBS, refTo, sameKind } from '../../../eventing/api/index.js';
+import { refTo, sameKind } from '../../../eventing/kube/objects.js';
 import { tickSourceOf } from '../../../eventing/knative/ticks.js';
 import { triggersOf } from '../../../eventing/knative/triggers.js';
 import { nameInScope } from '../../../eventing/kube/scope.js';

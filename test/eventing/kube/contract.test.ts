@@ -1,14 +1,7 @@
 // What the runtime relies on, held against the in-memory hub and kube-apiserver alike.
 import t from 'tap';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  ConfigMap,
-  defineKind,
-  Namespace,
-  objectOf,
-  Secret,
-} from '../../../eventing/api/index.js';
+import { defineKind, objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, ConfigMap, Namespace, Secret } from 'hubfn/kinds';
 import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { namespace } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';
@@ -152,9 +145,17 @@ const CONTRACT = {
     await widget('blue', { labels: { team: 'blue' } });
     await widget('blank', { labels: { team: '' } });
     await widget('one-of-a-kind');
-    t.strictSame(names(await kube.list(Widget, { namespace, labels: { team: 'blue' } })), ['blue']);
-    t.strictSame(names(await kube.list(Widget, { namespace, labels: { team: '' } })), ['blank']);
-    t.strictSame(names(await kube.list(Widget, { namespace, labels: { team: true } })), ['blank', 'blue']);
+    t.strictSame(names(await kube.list(Widget, { namespace, selector: { matchLabels: { team: 'blue' } } })), ['blue']);
+    t.strictSame(names(await kube.list(Widget, { namespace, selector: { matchLabels: { team: '' } } })), ['blank']);
+    const selected = async (operator, values) =>
+      names(
+        await kube.list(Widget, { namespace, selector: { matchExpressions: [{ key: 'team', operator, values }] } }),
+      );
+    const unlabelled = await selected('DoesNotExist');
+    t.strictSame(await selected('Exists'), ['blank', 'blue']);
+    t.strictSame(await selected('In', ['', 'red']), ['blank']);
+    t.strictSame(await selected('NotIn', ['blue', 'red']), ['blank', ...unlabelled].sort());
+    t.strictSame([...unlabelled, 'blank', 'blue'].sort(), names(await kube.list(Widget, { namespace })));
     t.strictSame(names(await kube.list(Widget, { name: 'one-of-a-kind' })), ['one-of-a-kind']);
   },
 

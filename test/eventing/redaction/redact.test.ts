@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { redact, redactText } from '../../../eventing/redaction/redact.js';
+import { redactText } from '../../../eventing/redaction/redact.js';
+import { redact } from '../../../infra/cli/redact.js';
 
 const secret = (value) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'pull' }, data: { key: value } });
 const annotated = (annotations) => ({ metadata: { annotations } });

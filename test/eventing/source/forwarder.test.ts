@@ -1,8 +1,10 @@
+import { watchOf } from '../../support/runtime.js';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { ClusterRole, ConfigMap, on, refTo, Secret } from '../../../eventing/api/index.js';
+import { ClusterRole, ConfigMap, Secret } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { Forwarder } from '../../../eventing/source/forwarder.js';
 import { Sink } from '../../../eventing/http/sink.js';
 import { readSubscriptions, subscriptionConfigMap } from '../../../eventing/source/subscriptions.js';
@@ -12,9 +14,16 @@ import { memoryHub } from '../../support/memory.js';
 import { eventually, hubfn } from '../../support/processes.js';
 import { attributesOf } from '../../support/router.js';
 
+const SELECTOR = {
+  matchLabels: { a: 'b' },
+  matchExpressions: [
+    { key: 'c', operator: 'Exists' },
+    { key: 'd', operator: 'NotIn', values: ['e'] },
+  ],
+};
 const subscriptions = [
-  { name: 'secretive', watches: [on(Secret, () => 'key')] },
-  { name: 'other', watches: [on(ConfigMap, () => 'key', { namespace: 'a', labels: { b: true }, verbs: ['add'] })] },
+  { name: 'secretive', watches: [watchOf(Secret)] },
+  { name: 'other', watches: [watchOf({ kind: ConfigMap, namespace: 'a', selector: SELECTOR, events: ['add'] })] },
 ];
 
 /** `answer` gives each request's status, when it likes. */

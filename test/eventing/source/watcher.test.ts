@@ -1,17 +1,18 @@
 import { HTTP } from 'cloudevents';
 import t from 'tap';
-import { byName, on, refTo, Secret } from '../../../eventing/api/index.js';
+import { Secret } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { toCloudEvent } from '../../../eventing/controller/events.js';
 import { startWatching } from '../../../eventing/source/watcher.js';
 import { eventually } from '../../support/processes.js';
-import { capturedLog, Original } from '../../support/runtime.js';
+import { capturedLog, Original, watchOf } from '../../support/runtime.js';
 import { sendJson, statusOf, stubServer } from '../../support/stub-server.js';
 
 const line = (type, name, resourceVersion) =>
   `${JSON.stringify({ type, object: { kind: 'PartialObjectMetadata', metadata: { namespace: 'east', name, resourceVersion } } })}\n`;
 
 /** Each watch request gets the next of `answers`, and the last one stays open. Lists answer with versions 100, 200... */
-async function watching(t, answers, watches = [on(Secret, byName)], options = {}) {
+async function watching(t, answers, watches = [watchOf(Secret)], options = {}) {
   let version = 0;
   const stub = await stubServer(
     t,
@@ -46,7 +47,7 @@ t.test('reports changes from now on, from metadata alone, however the lines are 
 });
 
 t.test('declarations of the same objects share a watch, and hear only their verbs and names', async (t) => {
-  const watches = [on(Secret, byName, { verbs: ['delete'] }), on(Secret, byName, { namePrefix: 'pull-' })];
+  const watches = [watchOf({ kind: Secret, events: ['delete'] }), watchOf({ kind: Secret, namePrefix: 'pull-' })];
   const text = line('ADDED', 'other') + line('ADDED', 'pull-a') + line('DELETED', 'other');
   const { seen, starts } = await watching(t, [(response) => response.write(text)], watches);
   await eventually('two events', () => seen.length >= 2);
@@ -127,7 +128,7 @@ t.test('tells each version, and for a labelsOnly watch the version at which the 
   });
   const [stop, seen, lists] = [new AbortController(), [], t.capture(client, 'list', client.list)];
   t.teardown(() => stop.abort());
-  await startWatching(client, [on(Secret, byName, { labelsOnly: true })], {
+  await startWatching(client, [{ ...watchOf(Secret), labelsOnly: true }], {
     log: capturedLog().log,
     signal: stop.signal,
     onEvent: ({ version, labelsVersion }) => seen.push(`${version} ${labelsVersion}`),

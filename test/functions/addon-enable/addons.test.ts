@@ -1,6 +1,6 @@
 import t from 'tap';
-import { ConfigMap, Namespace, refTo, Secret } from '../../../eventing/api/index.js';
-import { EVERY_KEY } from '../../../eventing/api/declaration.js';
+import { ConfigMap, Namespace, Secret } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { route } from '../../../eventing/controller/routing.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
@@ -9,7 +9,7 @@ import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.j
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';
 import { addon, addonConfig, deleting } from '../../support/fixtures.js';
-import { converge, remarks, run, written } from '../../support/memory.js';
+import { converge, messages, run, written } from '../../support/memory.js';
 import { ALL, ALL_ADDONS, HOSTED, hubWith, manager, mirrors } from './support.js';
 
 const NS = 'open-cluster-management-agent-addon';
@@ -177,18 +177,16 @@ for (const { name, annotations, metadata, on, extra } of [
 t.test('a default config waits for its namespace', async (t) => {
   const hub = hubWith({ metadata: { annotations: ASKS }, config: null });
   hub.drop(refTo(Namespace, { name: 'east' }));
-  t.strictSame(remarks(await converge(t, addonEnable, 'east', hub, { online: true }), 'wait'), [
-    'namespace east to be created',
-  ]);
+  t.strictSame(messages(await converge(t, addonEnable, 'east', hub), 'wait'), ['namespace east to be created']);
 });
 
 for (const [kind, name, settings, want] of [
   [ManagedClusterAddOn, inEast('iam-policy-controller'), {}, ['east']],
   [ManagedClusterAddOn, inEast('work-manager'), {}, []],
   [KlusterletAddonConfig, inEast('other'), {}, []],
-  [ClusterManagementAddOn, { name: 'search-collector' }, {}, EVERY_KEY],
+  [ClusterManagementAddOn, { name: 'search-collector' }, {}, 'all'],
   [ClusterManagementAddOn, { name: 'other' }, {}, []],
-  [ConfigMap, { namespace: 'ocm', name: 'images' }, {}, EVERY_KEY],
+  [ConfigMap, { namespace: 'ocm', name: 'images' }, {}, 'all'],
   [Secret, inEast('east-install-config'), {}, []],
   [Secret, inEast('east-install-config'), { watchInstallConfig: true }, ['east']],
   [Secret, inEast('west-install-config'), { watchInstallConfig: true }, []],

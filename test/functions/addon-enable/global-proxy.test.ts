@@ -1,5 +1,6 @@
 import t from 'tap';
-import { conditionOf, objectOf, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { scan } from '../../../eventing/controller/scan.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import addonEnable from '../../../functions/addon-enable/index.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Secret } from '../../../eventing/api/index.js';
+import { Secret } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';

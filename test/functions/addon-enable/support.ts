@@ -1,4 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
 import { imageManifest, inEast } from '../../support/addons.js';

@@ -4,7 +4,7 @@ import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';
 import { addon, addonConfig } from '../../support/fixtures.js';
-import { converge, remarks, run, written } from '../../support/memory.js';
+import { converge, messages, run, written } from '../../support/memory.js';
 import { ALL_ADDONS, hubWith, mirrors, VALUES, valuesOf } from './support.js';
 
 const NODE_SELECTOR = 'open-cluster-management/nodeSelector';
@@ -82,7 +82,7 @@ for (const text of ['logLevel: 4', '[]', '{"global":"x"}']) {
     const hub = hubWith({ config: proxied, others: [searchWith(text)] });
     const result = await converge(t, addonEnable, 'east', hub);
     t.equal(await valuesOf(hub), text);
-    t.match(remarks(result, 'warning'), [/ManagedClusterAddOn east\/search-collector: annotation/]);
+    t.match(messages(result, 'warning'), [/ManagedClusterAddOn east\/search-collector: annotation/]);
   });
 }
 
@@ -127,7 +127,7 @@ for (const { name, hubVersion, want } of [
     const hub = hubWith({ metadata: { annotations: mirrors() }, others });
     const result = await converge(t, addonEnable, 'east', hub, { settings: { hubVersion } });
     t.strictSame(await namesOf(hub, ManagedClusterAddOn), want);
-    t.equal(remarks(result, 'wait').length, ALL_ADDONS.length - want.length);
+    t.equal(messages(result, 'wait').length, ALL_ADDONS.length - want.length);
   });
 }
 
@@ -143,6 +143,6 @@ for (const [key, text] of [
       hubWith({ metadata: { labels: LOCAL, annotations: { [key]: text } } }),
     );
     t.strictSame(written(result), ['patch KlusterletAddonConfig east/east']);
-    t.match(result.errors, [{ name: 'InvalidObjectError', message: `ManagedCluster east: annotation ${key}` }]);
+    t.match(result.errors, [{ name: 'TerminalError', message: `ManagedCluster east: annotation ${key}` }]);
   });
 }

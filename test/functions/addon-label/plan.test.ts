@@ -4,7 +4,7 @@ import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import addonLabel from '../../../functions/addon-label/index.js';
 import { addon, addonConfig, cluster, condition, deleting, work } from '../../support/fixtures.js';
-import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';
+import { converge, memoryHub, messages, run, written } from '../../support/memory.js';
 
 const intent = (...addons) =>
   Object.fromEntries(addons.map((name) => [`${name}.addon.open-cluster-management.io`, 'true']));
@@ -127,7 +127,7 @@ t.test('an add-on name too long for a label is reported, and blocks no other', a
   const hub = memoryHub([cluster('east', { conditions: reported }), addon('east', fits), addon('east', tooLong)]);
   const result = await converge(t, addonLabel, 'east', hub);
   t.strictSame((await hub.get(ManagedCluster, { name: 'east' })).metadata.labels, health({ [fits]: 'unreachable' }));
-  t.match(remarks(result, 'warning'), [`east/${tooLong}`]);
+  t.match(messages(result, 'warning'), [`east/${tooLong}`]);
 });
 
 t.test('a config without a cluster writes nothing', async (t) => {

@@ -1,11 +1,12 @@
 import t from 'tap';
-import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import addonRender from '../../../functions/addon-render/index.js';
 import { ManagedClusterImageRegistry } from '../../../functions/addon-render/registry.js';
 import { permissionsOf } from '../../../infra/manifests/rbac.js';
 import { IMAGE_KEYS, imageManifest } from '../../support/addons.js';
 import { onlineCluster } from '../../support/fixtures.js';
-import { converge, remarks, run, written } from '../../support/memory.js';
+import { converge, messages, run, written } from '../../support/memory.js';
 import { freshHub, installedHub, manifestsOf, pullSecret } from './support.js';
 
 const releases = ['2.4.2', '2.10.0', '2.5.0', '3.0.1', 'nightly'].map((version) => imageManifest(version));
@@ -71,7 +72,7 @@ for (const { name, secrets, want, warnings } of [
       [copy.metadata.name, deployment.spec.template.spec.imagePullSecrets[0].name, named],
       [want, want, want],
     );
-    t.equal(remarks(await run(addonRender, 'east', hub, { settings }), 'warning').length, warnings);
+    t.equal(messages(await run(addonRender, 'east', hub, { settings }), 'warning').length, warnings);
   });
 }
 
@@ -121,7 +122,7 @@ for (const { name, settings, uninstalled, waits, fails, ...parts } of [
     hub.setInstalled(ManagedClusterImageRegistry, !uninstalled);
     const result = await run(addonRender, 'east', hub, { settings });
     t.strictSame(written(result), []);
-    t.match(remarks(result, 'wait').join(), waits ?? /^$/);
+    t.match(messages(result, 'wait').join(), waits ?? /^$/);
     t.match(result.errors.map(({ message }) => message).join(), fails ?? /^$/);
   });
 }

@@ -1,5 +1,6 @@
 import t from 'tap';
-import { conditionOf, isDeleting, RoleBinding } from '../../../eventing/api/index.js';
+import { conditionOf, isDeleting } from 'hubfn';
+import { RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';

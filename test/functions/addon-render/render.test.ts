@@ -1,5 +1,6 @@
 import t from 'tap';
-import { conditionOf, controllerReference, isDeleting, RoleBinding, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, controllerReference, isDeleting } from 'hubfn';
+import { RoleBinding, Secret } from 'hubfn/kinds';
 import { scan } from '../../../eventing/controller/scan.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
@@ -8,7 +9,7 @@ import { ManifestWork } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';
 import { addonConfig, condition, namespace, NOW, onlineCluster } from '../../support/fixtures.js';
-import { converge, remarks, run, written } from '../../support/memory.js';
+import { converge, messages, run, written } from '../../support/memory.js';
 import {
   ALL,
   editManifests,
@@ -200,7 +201,7 @@ for (const { name, key = 'local-cluster', text, want, warnings = 0 } of [
     const hub = await installedHub({ key, cluster: onlineCluster(key, { metadata: { annotations } }) });
     const [, operator, search] = (await hub.list(ManifestWork)).map(({ spec }) => spec.workload.manifests.at(-1).spec);
     t.strictSame([operator.template.spec.nodeSelector, search.global.nodeSelector], [want, want]);
-    t.equal(remarks(await run(addonRender, key, hub), 'warning').length, warnings);
+    t.equal(messages(await run(addonRender, key, hub), 'warning').length, warnings);
   });
 }
 
@@ -215,7 +216,7 @@ for (const { version, works, says } of [
     const hub = freshHub({ cluster: onlineCluster('east', { status: { version: { kubernetes: version } } }) });
     const result = await run(addonRender, 'east', hub);
     t.equal((await worksIn(hub)).length, works);
-    t.match([...result.errors.map(String), ...remarks(result, 'warning')].join(), says ?? /^$/);
+    t.match([...result.errors.map(String), ...messages(result, 'warning')].join(), says ?? /^$/);
   });
 }
 
@@ -330,7 +331,7 @@ t.test('a config that is not named after its namespace is reported and ignored',
   const hub = freshHub({ config: addonConfig('east', ALL, { metadata: { name: 'addons' } }) });
   const result = await run(addonRender, 'east', hub);
   t.strictSame(written(result), []);
-  t.match(remarks(result, 'warning'), [/east\/addons is ignored/]);
+  t.match(messages(result, 'warning'), [/east\/addons is ignored/]);
 });
 
 for (const [kind, name, writes] of [

@@ -1,4 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_ocm/work.js';
 import addonRender from '../../../functions/addon-render/index.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';

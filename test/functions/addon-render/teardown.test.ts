@@ -1,5 +1,6 @@
 import t from 'tap';
-import { isDeleting, RoleBinding, secondsAfter } from '../../../eventing/api/index.js';
+import { isDeleting, secondsAfter } from 'hubfn';
+import { RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
@@ -8,7 +9,7 @@ import addonRender from '../../../functions/addon-render/index.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { inEast, PAUSED } from '../../support/addons.js';
 import { addonConfig, ago, cluster, condition, deleting, NOW, onlineCluster, work } from '../../support/fixtures.js';
-import { converge, remarks, run, written } from '../../support/memory.js';
+import { converge, messages, run, written } from '../../support/memory.js';
 import { intercepted } from '../../support/runtime.js';
 import { freshHub, installedHub, manifestsOf, releaseWorks, scaleOperatorToZero, worksIn } from './support.js';
 
@@ -36,7 +37,7 @@ t.test('each stage is gone before the next, and says what it waits for', async (
   for (const stage of STAGES) {
     const result = await converge(t, addonRender, 'east', hub);
     t.strictSame(await leaving(hub), stage);
-    t.match(remarks(result, 'wait'), [stage.map((part) => `east-klusterlet-addon-${part}`).join(', ')]);
+    t.match(messages(result, 'wait'), [stage.map((part) => `east-klusterlet-addon-${part}`).join(', ')]);
     const reasons = (await hub.list(ManagedClusterAddOn)).map(({ status }) => status.conditions[0].reason);
     t.strictSame(reasons, stage === STAGES[0] ? ['AddonTerminating', 'AddonTerminating'] : []);
     await releaseWorks(hub, ...stage);
@@ -82,7 +83,7 @@ for (const { name, start, settings, forced } of [
     const result = await converge(t, addonRender, 'east', hub, { settings });
     if (forced) return t.strictSame(await leftovers(hub), []);
     t.strictSame([await leaving(hub), (await worksIn(hub)).length], [STAGES[0], 4]);
-    t.match(remarks(result, 'wait'), [/offline, and is given until 2030-01-01T12:00:01Z/]);
+    t.match(messages(result, 'wait'), [/offline, and is given until 2030-01-01T12:00:01Z/]);
 
     await converge(t, addonRender, 'east', hub, { settings, now: secondsAfter(NOW, 1) });
     t.strictSame(await leftovers(hub), []);
@@ -102,10 +103,10 @@ t.test('with its cluster gone, every work is abandoned, still in order', async (
 
 t.test('an online cluster is never forced, but a slow one is reported', async (t) => {
   const hub = await deletedConfig();
-  t.strictSame(remarks(await run(addonRender, 'east', hub), 'warning'), []);
+  t.strictSame(messages(await run(addonRender, 'east', hub), 'warning'), []);
   const result = await run(addonRender, 'east', hub, { now: secondsAfter(NOW, 86_400) });
   t.strictSame(written(result), []);
-  t.match(remarks(result, 'warning'), [
+  t.match(messages(result, 'warning'), [
     /addon-search has been deleting since/,
     /addon-workmgr has been deleting since/,
   ]);

@@ -1,5 +1,6 @@
 import t from 'tap';
-import { conditionOf, Lease, secondsAfter } from '../../../eventing/api/index.js';
+import { conditionOf, secondsAfter } from 'hubfn';
+import { Lease } from 'hubfn/kinds';
 import { scan } from '../../../eventing/controller/scan.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ACCEPTED, AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
@@ -15,7 +16,7 @@ import {
   NOW,
   onlineCluster,
 } from '../../support/fixtures.js';
-import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';
+import { converge, memoryHub, messages, run, written } from '../../support/memory.js';
 
 const CLOCK = 'ManagedClusterConditionClockSynced';
 const UNREACHABLE = { key: 'cluster.open-cluster-management.io/unreachable', effect: 'NoSelect' };
@@ -64,7 +65,7 @@ t.test('a zero lease duration causes no write on a live cluster', async (t) => {
   const hub = memoryHub([cluster('east', { spec: { leaseDurationSeconds: 0 }, conditions }), lease('east', ago(1))]);
   const result = await run(clusterLease, 'east', hub);
   t.strictSame(written(result), []);
-  t.strictSame(remarks(result, 'note'), ['its lease was last renewed 1s ago; it expires at 2030-01-01T12:04:59Z']);
+  t.strictSame(messages(result, 'note'), ['its lease was last renewed 1s ago; it expires at 2030-01-01T12:04:59Z']);
 });
 
 t.test('expiry needs no event: the first sweep at or after it finds the key, as urgent', async (t) => {
@@ -95,7 +96,7 @@ t.test('a missing lease is created, with six fraction digits', async (t) => {
 
 t.test('a lease waits for its namespace', async (t) => {
   const result = await converge(t, clusterLease, 'east', memoryHub([onlineCluster('east')]));
-  t.match(remarks(result, 'wait'), [/namespace east/]);
+  t.match(messages(result, 'wait'), [/namespace east/]);
 });
 
 t.test('a cluster that was never accepted gets a taint but no lease', async (t) => {

@@ -1,5 +1,5 @@
 import { Pkcs10CertificateRequestGenerator } from '@peculiar/x509';
-import { objectOf } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
 import { agentGroup, CLUSTER_NAME_LABEL } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER } from '../../../functions/csr-approve/csr.js';
 

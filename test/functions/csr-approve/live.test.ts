@@ -1,5 +1,5 @@
 import t from 'tap';
-import { conditionOf } from '../../../eventing/api/index.js';
+import { conditionOf } from 'hubfn';
 import { Credentials } from '../../../eventing/kube/client/credentials.js';
 import { loadKubeConfig } from '../../../eventing/kube/client/kubeconfig.js';
 import { LiveClient } from '../../../eventing/kube/client/live-client.js';

@@ -1,6 +1,7 @@
 import * as x509 from '@peculiar/x509';
 import t from 'tap';
-import { conditionOf, refOf } from '../../../eventing/api/index.js';
+import { conditionOf } from 'hubfn';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { route } from '../../../eventing/controller/routing.js';
 import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest } from '../../../functions/csr-approve/csr.js';
@@ -156,7 +157,7 @@ for (const { name, cluster: existing = cluster('east'), why, ...parts } of cases
     const result = await converge(t, csrApprove, 'r', kube, { settings });
     if (why) {
       t.strictSame(written(result), []);
-      t.match(result.remarks, [{ message: why }]);
+      t.match(result.messages, [{ message: why }]);
     } else {
       t.match(await approval(kube), { status: 'True', reason: 'AutoApprovedByHubCSRApprovingController' });
     }
@@ -195,5 +196,6 @@ t.test('a request that arrives before its cluster ends the same as one that arri
 t.test("a cluster's event concerns its own requests alone", async (t) => {
   const kube = memoryHub([cluster('east'), cluster('west'), await csr('r')]);
   t.strictSame(written(await converge(t, csrApprove, keysFor(cluster('west'))[0], kube)), []);
-  t.strictSame(keysFor(cluster('east,other')), [], 'and no name can widen the selector');
+  const [odd] = keysFor(cluster('east,other'));
+  t.strictSame(written(await converge(t, csrApprove, odd, kube)), [], 'and no name can widen the selector');
 });

@@ -1,4 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import { SECRET_NAME } from '../../../functions/hosted-kubeconfig/repair.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Secret } from '../../../eventing/api/index.js';
+import { Secret } from 'hubfn/kinds';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import hostedKubeconfig from '../../../functions/hosted-kubeconfig/index.js';

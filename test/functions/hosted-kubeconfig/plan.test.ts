@@ -1,13 +1,14 @@
 import t from 'tap';
-import { refOf, secondsAfter, timestamp } from '../../../eventing/api/index.js';
+import { secondsAfter, timestamp } from 'hubfn';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { route } from '../../../eventing/controller/routing.js';
-import { Runner } from '../../../eventing/controller/controller.js';
+import { Controller } from '../../../eventing/controller/controller.js';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { HostedCluster, MANAGED_CLUSTER_NAME } from '../../../functions/hosted-kubeconfig/hosted-cluster.js';
 import hostedKubeconfig from '../../../functions/hosted-kubeconfig/index.js';
 import { WAKE_ANNOTATION } from '../../../functions/hosted-kubeconfig/repair.js';
 import { ago, condition, deleting, namespace, NOW } from '../../support/fixtures.js';
-import { converge, memoryHub, remarks, run } from '../../support/memory.js';
+import { converge, memoryHub, messages, run } from '../../support/memory.js';
 import { hosted, klusterlet, secret } from './fixtures.js';
 
 const named = (name) => ({ annotations: { [MANAGED_CLUSTER_NAME]: name } });
@@ -93,7 +94,7 @@ for (const { name, in: target = 'klusterlet-hc1', clusters = [hosted('hc1')], se
       const kube = memoryHub([...namespaces, ...clusters, ...also]);
       const result = await converge(t, hostedKubeconfig, key, kube, { settings });
       t.strictSame(await annotated(kube), want, `by key ${key}`);
-      t.match(remarks(result, 'warning').join(), warning ?? /^$/);
+      t.match(messages(result, 'warning').join(), warning ?? /^$/);
     }
   });
 }
@@ -133,7 +134,7 @@ t.test('other secrets, namespaces and Klusterlets give no key', async (t) => {
 
 t.test('a cluster name that no namespace can have is reported', async (t) => {
   const result = await converge(t, hostedKubeconfig, 'clusters/hc1', memoryHub([hosted('hc1', named('a/../b'))]));
-  t.match(remarks(result, 'warning'), [/"klusterlet-a\/..\/b", which no namespace can be named/]);
+  t.match(messages(result, 'warning'), [/"klusterlet-a\/..\/b", which no namespace can be named/]);
 });
 
 t.test('events that race, at different times, make one annotation', async (t) => {
@@ -156,29 +157,29 @@ t.test('events that race, at different times, make one annotation', async (t) =>
   t.equal(changes, 1);
 });
 
-t.test('a sweep mends 300 clusters from one list, and passes over an ambiguous pair', async (t) => {
+t.test('a sweep repairs 300 clusters from one list, and passes over an ambiguous pair', async (t) => {
   const names = Array.from({ length: 300 }, (_, i) => `hc${i}`);
   const kube = memoryHub([
     ...names.flatMap((name) => [namespace(`klusterlet-${name}`), hosted(name)]),
     hosted('twin', named('hc0')),
   ]);
   const lists = t.capture(kube, 'list', kube.list);
-  const sweep = await new Runner(hostedKubeconfig.configure(), { kube, now: () => NOW }).sweep('test');
+  const sweep = await new Controller(hostedKubeconfig.configure(), { kube, now: () => NOW }).sweep('test');
   t.equal(lists().filter(({ args }) => args[0] === HostedCluster).length, 1);
-  t.match(sweep, { verdict: 'done', mended: 299, failed: 0 });
+  t.match(sweep, { verdict: 'done', repaired: 299, failed: 0 });
   t.equal((await annotated(kube)).length, 299);
 });
 
-t.test('a rival that came after the last sweep is noticed', async (t) => {
+t.test('a twin that came after the last sweep is noticed', async (t) => {
   const kube = memoryHub([namespace('klusterlet-hc1'), hosted('hc1'), secret('klusterlet-hc1')]);
   let now = NOW;
-  const runner = new Runner(hostedKubeconfig.configure(), { kube, now: () => now });
-  await runner.sweep('test');
+  const controller = new Controller(hostedKubeconfig.configure(), { kube, now: () => now });
+  await controller.sweep('test');
   kube.put(hosted('twin', named('hc1')));
   kube.drop(refOf(secret('klusterlet-hc1')));
-  await Promise.all(['klusterlet-hc1', 'clusters/twin'].map((key) => runner.run(key, 'test')));
+  await Promise.all(['klusterlet-hc1', 'clusters/twin'].map((key) => controller.run(key, 'test')));
   now = secondsAfter(NOW, 30);
-  await runner.run('clusters/hc1', 'test');
+  await controller.run('clusters/hc1', 'test');
   t.strictSame([await annotated(kube), await annotated(kube, now)], [[], []]);
 });
 

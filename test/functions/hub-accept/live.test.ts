@@ -1,12 +1,7 @@
 import t from 'tap';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  conditionOf,
-  KubeEvent,
-  Namespace,
-  RoleBinding,
-} from '../../../eventing/api/index.js';
+import { conditionOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
+import { KubeEvent } from '../../../eventing/kube/kinds.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork } from '../../../functions/_ocm/work.js';

@@ -1,15 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import t from 'tap';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  conditionOf,
-  controllerReference,
-  isDeleting,
-  Namespace,
-  objectOf,
-  RoleBinding,
-} from '../../../eventing/api/index.js';
+import { conditionOf, controllerReference, isDeleting, objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
 import { ApiError } from '../../../eventing/kube/errors.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
@@ -17,7 +9,7 @@ import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork } from '../../../functions/_ocm/work.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { addon, addonConfig, cluster, condition, deleting, namespace, work } from '../../support/fixtures.js';
-import { converge, memoryHub, remarks, run, written } from '../../support/memory.js';
+import { converge, memoryHub, messages, run, written } from '../../support/memory.js';
 import { intercepted } from '../../support/runtime.js';
 
 const R = 'open-cluster-management:managedcluster';
@@ -60,7 +52,7 @@ t.test('a cluster that was never accepted gets its finalizer and nothing else', 
     [['cluster.open-cluster-management.io/resource-cleanup']],
   );
   t.equal(await verdictIn(hub), undefined);
-  t.match(remarks(result, 'wait'), [/hubAcceptsClient/]);
+  t.match(messages(result, 'wait'), [/hubAcceptsClient/]);
 });
 
 t.test('accepting puts the finalizers first and the condition last', async (t) => {
@@ -117,7 +109,7 @@ t.test('a terminating namespace is waited for, and the work binding does not hol
   await hub.delete(RoleBinding, binding('work'));
   const result = await converge(t, hubAccept, 'east', hub);
   t.equal(await hub.get(RoleBinding, binding('work')), undefined);
-  t.match(remarks(result, 'wait'), [/namespace east to finish terminating/]);
+  t.match(messages(result, 'wait'), [/namespace east to finish terminating/]);
 });
 
 const drifts = {

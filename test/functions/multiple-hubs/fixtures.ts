@@ -1,4 +1,5 @@
-import { objectOf, Secret } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
 

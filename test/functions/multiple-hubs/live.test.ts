@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { Secret, ServiceAccount } from '../../../eventing/api/index.js';
+import { Secret, ServiceAccount } from 'hubfn/kinds';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { CertificateSigningRequest } from '../../../functions/csr-approve/csr.js';

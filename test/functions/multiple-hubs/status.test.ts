@@ -1,10 +1,12 @@
+import { connectRemote } from '../../../eventing/kube/client/remote.js';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import fc from 'fast-check';
 import t from 'tap';
-import { refOf, Secret } from '../../../eventing/api/index.js';
+import { Secret } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
-import { redact } from '../../../eventing/redaction/redact.js';
+import { redact } from '../../../infra/cli/redact.js';
 import { route } from '../../../eventing/controller/routing.js';
 import multipleHubs from '../../../functions/multiple-hubs/index.js';
 import { readHubAccess } from '../../../functions/multiple-hubs/kubeconfig.js';
@@ -208,7 +210,7 @@ t.test('against a stand-in for a hub', async (t) => {
     secret('hub1', kubeconfig({ server: `http://127.0.0.1:${hub.address().port}` })),
   ];
   const tried = async (t, probeTimeoutSeconds = 60) =>
-    (await conditionsIn(await settle(t, objects, { online: true, settings: { probeTimeoutSeconds } })))[0];
+    (await conditionsIn(await settle(t, objects, { connect: connectRemote, settings: { probeTimeoutSeconds } })))[0];
 
   await t.test('a replay opens no connection', async (t) => {
     t.match(await statusIn(await settle(t, objects)), { hub1: UNTRIED });

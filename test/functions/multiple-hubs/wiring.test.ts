@@ -1,7 +1,7 @@
 import t from 'tap';
 import multipleHubs from '../../../functions/multiple-hubs/index.js';
 import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
-import { converge, memoryHub, remarks, written } from '../../support/memory.js';
+import { converge, memoryHub, messages, written } from '../../support/memory.js';
 import { AGENT, AGENT_NAMESPACE, deployment, K, klusterlet, listing, mount, statusIn, volume } from './fixtures.js';
 
 const BOTH = ['hub1', 'hub2'];
@@ -125,5 +125,5 @@ t.test("a secret can take over the single kubeconfig's volume and folder", async
 
 t.test('says so when the container is not there', async (t) => {
   const { result } = await wired(t, klusterlet(BOTH), deployment({ container: 'other' }));
-  t.match(remarks(result, 'warning').at(-1), /has no container registration-controller/);
+  t.match(messages(result, 'warning').at(-1), /has no container registration-controller/);
 });

@@ -1,12 +1,5 @@
 import t from 'tap';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  RBAC_GROUP,
-  Role,
-  RoleBinding,
-  ServiceAccount,
-} from '../../../eventing/api/index.js';
+import { ClusterRole, ClusterRoleBinding, RBAC_GROUP, Role, RoleBinding, ServiceAccount } from 'hubfn/kinds';
 import toolchain from '../../../functions/toolchain-resources/index.js';
 import { namespace } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';
@@ -69,7 +62,9 @@ t.test('toolchain-resources on a real API server, under its own account', NEEDS_
     t.equal(await next.tick(), 204);
     const labels = { 'hubfn/toolchain-member': true };
     const kinds = [ServiceAccount, Role, RoleBinding, ClusterRole, ClusterRoleBinding];
-    const left = (await Promise.all(kinds.map((kind) => kube.list(kind, { labels })))).flat();
+    const left = (
+      await Promise.all(kinds.map((kind) => kube.list(kind, { selector: { matchLabels: labels } })))
+    ).flat();
     t.strictSame(
       left.map(({ metadata }) => metadata.name),
       ['viewer'],

@@ -1,18 +1,10 @@
 import t from 'tap';
-import {
-  ClusterRole,
-  ClusterRoleBinding,
-  ConfigMap,
-  describe,
-  objectOf,
-  refTo,
-  Role,
-  RoleBinding,
-  ServiceAccount,
-} from '../../../eventing/api/index.js';
+import { describe, objectOf } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, ConfigMap, Role, RoleBinding, ServiceAccount } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
 import { route } from '../../../eventing/controller/routing.js';
-import { Runner } from '../../../eventing/controller/controller.js';
+import { Controller } from '../../../eventing/controller/controller.js';
 import toolchain from '../../../functions/toolchain-resources/index.js';
 import { namespace, NOW } from '../../support/fixtures.js';
 import { converge, memoryHub, run, written } from '../../support/memory.js';
@@ -28,7 +20,7 @@ const held = (kube) =>
     .filter(({ kind }) => kind !== 'Namespace')
     .map(describe);
 const own = (text) => ({ ...member, templates: { 'own.yaml': text } });
-const sweep = (kube, settings) => new Runner(toolchain.configure(settings), { kube, now: () => NOW }).sweep('test');
+const sweep = (kube, settings) => new Controller(toolchain.configure(settings), { kube, now: () => NOW }).sweep('test');
 
 async function applied(t, settings = member, kube = memoryHub([namespace(settings.namespace)])) {
   await converge(t, toolchain, settings.namespace, kube, { settings });
@@ -48,9 +40,9 @@ const sides = {
 for (const [side, want] of Object.entries(sides)) {
   t.test(`the first sweep of an empty namespace makes the ${side} objects`, async (t) => {
     const kube = memoryHub([namespace('tc')]);
-    t.match(await sweep(kube, { side, namespace: 'tc' }), { verdict: 'done', mended: 1 });
+    t.match(await sweep(kube, { side, namespace: 'tc' }), { verdict: 'done', repaired: 1 });
     t.strictSame(held(kube), want);
-    t.match(await sweep(kube, { side, namespace: 'tc' }), { mended: 0 });
+    t.match(await sweep(kube, { side, namespace: 'tc' }), { repaired: 0 });
   });
 }
 

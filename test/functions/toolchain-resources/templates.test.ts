@@ -48,7 +48,7 @@ const faults = [
 
 for (const { name, text, want } of faults) {
   t.test(`a template with ${name} stops start-up`, async (t) => {
-    t.throws(() => toolchain.configure(section({ 't.yaml': text })), { name: 'UsageError', message: want });
+    t.throws(() => toolchain.configure(section({ 't.yaml': text })), { name: 'TerminalError', message: want });
   });
 }
 
@@ -76,8 +76,8 @@ t.test('a folder is read at any depth, in lexical order, and can be carried in t
 t.test('faults in a folder name the path', async (t) => {
   const folder = t.testdir({ bad: { 'a.yaml': account('{{.X}}') }, binary: { a: Buffer.of(0xc3, 0x28) }, empty: {} });
   const load = (name) => () => toolchain.configure(section(join(folder, name)));
-  t.throws(load('bad'), { name: 'UsageError', message: `${join(folder, 'bad/a.yaml')}:4:` });
-  t.throws(load('binary'), { name: 'UsageError', message: `${join(folder, 'binary/a')} cannot be read` });
-  t.throws(load('absent'), { name: 'UsageError', message: /absent cannot be read/ });
-  t.throws(load('empty'), { name: 'UsageError', message: /empty holds no object/ });
+  t.throws(load('bad'), { name: 'TerminalError', message: `${join(folder, 'bad/a.yaml')}:4:` });
+  t.throws(load('binary'), { name: 'TerminalError', message: `${join(folder, 'binary/a')}:1:` });
+  t.throws(load('absent'), { name: 'TerminalError', message: /absent cannot be read/ });
+  t.throws(load('empty'), { name: 'TerminalError', message: /empty holds no object/ });
 });

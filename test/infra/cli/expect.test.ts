@@ -1,5 +1,6 @@
 import t from 'tap';
-import { Namespace, objectOf } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Namespace } from 'hubfn/kinds';
 import { ACCEPTED, AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { hubfn, scratchFile } from '../../support/processes.js';
 import { AT_NOON, imported, linesOf } from './support.js';

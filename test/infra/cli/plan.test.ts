@@ -1,5 +1,7 @@
 import t from 'tap';
-import { Lease, objectOf, refOf } from '../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { Lease } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { PAUSE_ANNOTATION } from '../../../functions/_ocm/addon-config.js';
 import { CLUSTER_LEASE } from '../../../functions/_ocm/cluster.js';
 import { accountWith, permissionsOf } from '../../../infra/manifests/rbac.js';

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { conditionOf, Lease, microTimestamp, objectOf, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, objectOf } from 'hubfn';
+import { Lease, Secret } from 'hubfn/kinds';
+import { microTimestamp } from '../../../functions/_ocm/lease.js';
 import { objectId } from '../../../eventing/kube/objects.js';
 import { inScope } from '../../../eventing/kube/scope.js';
 import { feedsOf } from '../../../eventing/replay/recording/feeds.js';

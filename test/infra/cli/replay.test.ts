@@ -1,6 +1,8 @@
 import t from 'tap';
 import { parse } from 'yaml';
-import { ConfigMap, conditionOf, Namespace, objectOf, refOf, Secret, secondsAfter } from '../../../eventing/api/index.js';
+import { conditionOf, objectOf, secondsAfter } from 'hubfn';
+import { ConfigMap, Namespace, Secret } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ACCEPTED, AVAILABLE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork } from '../../../functions/_ocm/work.js';

@@ -1,7 +1,9 @@
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { conditionOf, objectOf, refOf, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
 import { cluster } from '../../support/fixtures.js';

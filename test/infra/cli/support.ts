@@ -1,4 +1,5 @@
-import { objectId, timestamp } from '../../../eventing/api/index.js';
+import { timestamp } from 'hubfn';
+import { objectId } from '../../../eventing/kube/objects.js';
 import { addonConfig, cluster, NOW } from '../../support/fixtures.js';
 import { hubfn, scratchFile } from '../../support/processes.js';
 

@@ -5,7 +5,9 @@ import { connect, createServer as createTcpServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { ClusterRole, conditionOf, isDeleting, KubeEvent, Lease, RoleBinding, Secret } from '../../../eventing/api/index.js';
+import { conditionOf, isDeleting } from 'hubfn';
+import { ClusterRole, Lease, RoleBinding, Secret } from 'hubfn/kinds';
+import { KubeEvent } from '../../../eventing/kube/kinds.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, JOINED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
@@ -217,7 +219,7 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
     );
   });
 
-  await t.test('a sweep mends what happened while no watcher ran', async (t) => {
+  await t.test('a sweep repairs what happened while no watcher ran', async (t) => {
     t.strictSame(await tick('hub-accept'), [204]);
     t.equal(conditionOf(await kube.get(ManagedCluster, { name: 'late-2' }), ACCEPTED).status, 'True');
     t.match(await metricsOf('hub-accept'), /^hubfn_sweep_mended_keys_total\{function="hub-accept"\} [2-9]/m);

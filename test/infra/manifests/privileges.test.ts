@@ -1,5 +1,7 @@
 import t from 'tap';
-import { describe, groupOf, sameKind, Secret } from '../../../eventing/api/index.js';
+import { describe } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
+import { groupOf, sameKind } from '../../../eventing/kube/objects.js';
 import { LiveClient } from '../../../eventing/kube/client/live-client.js';
 import { objectsIn, renderManifests } from '../../../infra/manifests/render.js';
 import { ALL_NAMES, DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';

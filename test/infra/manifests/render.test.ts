@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
-import { ConfigMap, defineFunction, describe, may, on, Secret } from '../../../eventing/api/index.js';
+import { defineFunction, describe } from 'hubfn';
+import { ConfigMap, Secret } from 'hubfn/kinds';
 import { FUNCTIONS } from '../../../functions/index.js';
 import { adviceOn } from '../../../infra/manifests/advice.js';
 import { BASES, committedBases, ROOT } from '../../../infra/manifests/bases.js';
@@ -218,8 +219,8 @@ t.test('a function that works in a namespace of its own', async (t) => {
   const fn = defineFunction({
     name: 'tenant',
     summary: '',
-    watches: [on(Secret, () => 'key', { namespace: 'theirs' })],
-    access: [may(ConfigMap, ['create'], { namespace: 'theirs' })],
+    watches: [{ kind: Secret, namespace: 'theirs' }],
+    access: [{ kind: ConfigMap, namespace: 'theirs', verbs: ['create'] }],
     plan: async () => [],
   }).configure();
   const setup = { ...setupOf([]), functions: [fn] };
@@ -229,8 +230,11 @@ t.test('a function that works in a namespace of its own', async (t) => {
   t.strictSame(roles().map(describe), ['Role theirs/hubfn:tenant', 'ClusterRole hubfn:tenant']);
   t.strictSame(
     roles({ dryRun: ['tenant'] }).map((role) => [describe(role), role.rules]),
-    roles().map((role) => [describe(role), []]),
-    'a dry run empties the roles that it has no use for',
+    [
+      ['Role theirs/hubfn:tenant', [{ apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list'] }]],
+      ['ClusterRole hubfn:tenant', []],
+    ],
+    'a dry run only reads, and empties the roles that it has no use for',
   );
   t.strictSame(ofKind(renderSetup(setup), 'Namespace').map(describe), ['Namespace hubfn']);
   t.match(adviceOn(renderSetup(setup), [fn], DEFAULTS), [

@@ -1,6 +1,6 @@
 import t from 'tap';
 import * as z from 'zod';
-import { defineFunction } from '../../../eventing/api/index.js';
+import { defineFunction } from 'hubfn';
 import { loadSetup } from '../../../infra/settings/settings.js';
 import { scratchFile } from '../../support/processes.js';
 
@@ -12,6 +12,7 @@ const define = (name, parts) =>
     watches: [],
     access: [],
     cautions: (s) => [JSON.stringify(s)],
+    keys: [{ name: 'one' }],
     plan: async () => [],
     ...parts,
   });

@@ -1,5 +1,7 @@
 // What people do to a hub. A step does nothing where it does not apply, so any order of steps is a history.
-import * as k from '../../../eventing/api/index.js';
+import { isDeleting } from 'hubfn';
+import { ClusterRole, Namespace, RoleBinding, Secret } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
 import { ADDON_SWITCHES, KlusterletAddonConfig, PAUSE_ANNOTATION } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
@@ -26,8 +28,8 @@ const pause =
 
 async function place(hub, kind, object) {
   const name = object.metadata.namespace;
-  if (!(await hub.get(k.Namespace, { name }))) await hub.create(k.Namespace, namespace(name));
-  if (!hub.peek(k.refOf(object))) await hub.create(kind, object);
+  if (!(await hub.get(Namespace, { name }))) await hub.create(Namespace, namespace(name));
+  if (!hub.peek(refOf(object))) await hub.create(kind, object);
 }
 
 const switchOf = (n) => ADDON_SWITCHES[n % ADDON_SWITCHES.length];
@@ -55,13 +57,13 @@ const DECISIVE = {
   resume: pause(null),
   deploy: ({ hub }, { name, responsive }) => responsive && place(hub, ManifestWork, work(name, 'app')),
   detach: ({ hub }, { cluster }) => remove(hub, ManagedCluster, cluster),
-  vanish: ({ hub }, { cluster }) => cluster && hub.drop(k.refOf(cluster)),
+  vanish: ({ hub }, { cluster }) => cluster && hub.drop(refOf(cluster)),
   replace: (world, view, n) => (DECISIVE.vanish(world, view), join(n % 2 === 0)(world, { name: view.name })),
   silence: (world, { name }) => world.silent.add(name),
   recover: (world, { name }) => (world.silent.delete(name), world.wakeOutsiders()),
-  loseKubeconfig: ({ hub }, { name }) => hub.drop({ ...k.Secret, namespace: `klusterlet-${name}`, name: SECRET_NAME }),
+  loseKubeconfig: ({ hub }, { name }) => hub.drop({ ...Secret, namespace: `klusterlet-${name}`, name: SECRET_NAME }),
   hold: (world, view) =>
-    setFinalizers(world, view, (present, object) => !k.isDeleting(object) && [...new Set([...present, `${THEIRS}a`])]),
+    setFinalizers(world, view, (present, object) => !isDeleting(object) && [...new Set([...present, `${THEIRS}a`])]),
   release: (world, view) => setFinalizers(world, view, (present) => present.filter((f) => !f.startsWith(THEIRS))),
 };
 
@@ -71,10 +73,10 @@ const PASSING = {
     edit(hub, KlusterletAddonConfig, config, {
       spec: { [switchOf(n)]: { enabled: !config?.spec[switchOf(n)]?.enabled } },
     }),
-  deleteRole: ({ hub }, { role }) => remove(hub, k.ClusterRole, role),
-  deleteBinding: ({ hub }, { registration }) => remove(hub, k.RoleBinding, registration),
+  deleteRole: ({ hub }, { role }) => remove(hub, ClusterRole, role),
+  deleteBinding: ({ hub }, { registration }) => remove(hub, RoleBinding, registration),
   widenRole: ({ hub }, { role }) =>
-    edit(hub, k.ClusterRole, role, { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] }),
+    edit(hub, ClusterRole, role, { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] }),
   deleteAddon: async ({ hub }, { name }) =>
     remove(hub, ManagedClusterAddOn, await hub.get(ManagedClusterAddOn, { namespace: name, name: 'search-collector' })),
   editWork: async ({ hub }, { name }) => {

@@ -1,4 +1,4 @@
-import { describe, hasFinalizer, isDeleting } from '../../../eventing/api/index.js';
+import { describe, hasFinalizer, isDeleting } from 'hubfn';
 import { verdictOf } from '../../../eventing/controller/reconcile.js';
 import { ADDON_CLEANUP_FINALIZER } from '../../../functions/_ocm/addon-config.js';
 import { agentGroup } from '../../../functions/_ocm/cluster.js';

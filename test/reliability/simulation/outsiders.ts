@@ -1,5 +1,18 @@
 // The programs around the functions: each cluster's agents, the garbage collector and the HyperShift add-on.
-import * as k from '../../../eventing/api/index.js';
+import {
+  addFinalizers,
+  create,
+  isDeleting,
+  patch,
+  remove,
+  removeFinalizers,
+  setConditions,
+  timestamp,
+  withConditions,
+} from 'hubfn';
+import { Lease, RoleBinding, Secret } from 'hubfn/kinds';
+import { refOf } from '../../../eventing/kube/objects.js';
+import { microTimestamp } from '../../../functions/_ocm/lease.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, JOINED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_ocm/work.js';
@@ -31,33 +44,33 @@ export async function renewLeases(world) {
   for (const name of CLUSTERS) {
     const view = viewOf(world, name);
     const change = view.responsive && view.registration && view.lease && renewal(world, view.lease);
-    if (change) await doChore(world.hub, [k.Lease, change]);
+    if (change) await doChore(world.hub, [Lease, change]);
   }
 }
 
-const renewal = ({ now }, lease) => k.patch(lease, { spec: { renewTime: k.microTimestamp(now) } });
+const renewal = ({ now }, lease) => patch(lease, { spec: { renewTime: microTimestamp(now) } });
 
 async function registrationAgent(world, { name, cluster, accepted, registration, lease }) {
   if (!accepted || !registration || !lease) return [];
   const overdue = renewal(world, lease);
-  if (overdue) return [[k.Lease, overdue]];
+  if (overdue) return [[Lease, overdue]];
   const addons = await world.hub.list(ManagedClusterAddOn, { namespace: name });
   return [
-    [ManagedCluster, k.setConditions(cluster, healthy(JOINED, AVAILABLE), world.now)],
-    ...addons.map((addon) => [ManagedClusterAddOn, k.setConditions(addon, healthy('Available'), world.now)]),
+    [ManagedCluster, setConditions(cluster, healthy(JOINED, AVAILABLE), world.now)],
+    ...addons.map((addon) => [ManagedClusterAddOn, setConditions(addon, healthy('Available'), world.now)]),
   ];
 }
 
 async function workAgent({ hub, now }, { name, workBinding }) {
   const works = workBinding ? await hub.list(ManifestWork, { namespace: name }) : [];
   return works.map((work) => {
-    if (k.isDeleting(work)) return [ManifestWork, k.removeFinalizers(work, [WORK_CLEANUP_FINALIZER])];
+    if (isDeleting(work)) return [ManifestWork, removeFinalizers(work, [WORK_CLEANUP_FINALIZER])];
     const status = {
-      conditions: k.withConditions(work.status?.conditions, healthy('Applied', 'Available'), now),
+      conditions: withConditions(work.status?.conditions, healthy('Applied', 'Available'), now),
       resourceStatus: { manifests: work.spec.workload?.manifests.map(() => ({ conditions: healthy('Applied') })) },
     };
     const change =
-      k.addFinalizers(work, [WORK_CLEANUP_FINALIZER]) ?? k.patch(work, { status }, '', { subresource: 'status' });
+      addFinalizers(work, [WORK_CLEANUP_FINALIZER]) ?? patch(work, { status }, '', { subresource: 'status' });
     return [ManifestWork, change];
   });
 }
@@ -65,9 +78,9 @@ async function workAgent({ hub, now }, { name, workBinding }) {
 async function garbageCollector({ hub }, { name, config }) {
   const isOrphan = ({ metadata }) => metadata.ownerReferences?.every(({ uid }) => uid !== config?.metadata.uid);
   const chores = [];
-  for (const kind of [ManifestWork, ManagedClusterAddOn, k.RoleBinding]) {
+  for (const kind of [ManifestWork, ManagedClusterAddOn, RoleBinding]) {
     const orphans = (await hub.list(kind, { namespace: name })).filter(isOrphan);
-    chores.push(...orphans.map((orphan) => [kind, k.remove(orphan)]));
+    chores.push(...orphans.map((orphan) => [kind, remove(orphan)]));
   }
   return chores;
 }
@@ -75,6 +88,6 @@ async function garbageCollector({ hub }, { name, config }) {
 async function hyperShift({ hub, now }, name) {
   const { metadata } = await hub.get(HostedCluster, { namespace: 'clusters', name });
   const wanted = secret(`klusterlet-${name}`);
-  const woken = metadata.annotations?.[WAKE_ANNOTATION] === k.timestamp(now);
-  return woken && !hub.peek(k.refOf(wanted)) ? [[k.Secret, k.create(wanted)]] : [];
+  const woken = metadata.annotations?.[WAKE_ANNOTATION] === timestamp(now);
+  return woken && !hub.peek(refOf(wanted)) ? [[Secret, create(wanted)]] : [];
 }

@@ -1,5 +1,5 @@
 // What a hub must look like once it has come to rest, worked out without the functions' code.
-import { conditionOf, describe, isDeleting, secondsBetween } from '../../../eventing/api/index.js';
+import { conditionOf, describe, isDeleting, secondsBetween } from 'hubfn';
 import { ACCEPTED, AVAILABLE } from '../../../functions/_ocm/cluster.js';
 import { Violation } from './invariants.js';
 import { CLUSTERS, viewOf } from './view.js';

@@ -1,4 +1,6 @@
-import { ClusterRole, ClusterRoleBinding, isDeleting, Lease, refTo, RoleBinding } from '../../../eventing/api/index.js';
+import { isDeleting } from 'hubfn';
+import { ClusterRole, ClusterRoleBinding, Lease, RoleBinding } from 'hubfn/kinds';
+import { refTo } from '../../../eventing/kube/objects.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 

@@ -1,5 +1,6 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { describe, refOf, sameKind, secondsAfter } from '../../../eventing/api/index.js';
+import { describe, secondsAfter } from 'hubfn';
+import { refOf, sameKind } from '../../../eventing/kube/objects.js';
 import { ApiError } from '../../../eventing/kube/errors.js';
 import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { inScope } from '../../../eventing/kube/scope.js';
@@ -132,7 +133,9 @@ export class World {
       });
     });
     const observers = [{ ran: (_fn, run) => this.invariants.observeRun(fn, run) }];
-    replica.dispatcher = new Dispatcher([fn], { kube: this.wrapKube(kube), now: () => this.now, observers });
+    // No timer ever rings, as in a pod that has scaled to zero.
+    const setTimer = () => () => {};
+    replica.dispatcher = new Dispatcher([fn], { kube: this.wrapKube(kube), now: () => this.now, observers, setTimer });
     return replica;
   }
 

@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import t from 'tap';
-import { ClusterRole, Lease, microTimestamp, objectOf, Secret } from '../../../../eventing/api/index.js';
+import { objectOf } from 'hubfn';
+import { ClusterRole, Lease, Secret } from 'hubfn/kinds';
+import { microTimestamp } from '../../../../functions/_ocm/lease.js';
 import { eventually, scratchFile } from '../../../support/processes.js';
 import { gate, names, Original, original } from '../../../support/runtime.js';
 import { sendJson, statusOf, stubServer } from '../../../support/stub-server.js';
@@ -37,7 +39,7 @@ t.test('a patch goes out as a merge patch, and a body as it was given', async (t
       ['DELETE', `${path}/a`, 'application/json', { preconditions: { uid: 'one' }, propagationPolicy: 'Background' }],
     ],
   );
-  t.strictSame(requests[0].query, { fieldManager: 'hubfn-test', fieldValidation: 'Ignore' });
+  t.strictSame(requests[0].query, { fieldManager: 'hubfn-test', fieldValidation: 'Strict' });
 });
 
 t.test("a Lease's time has six fraction digits", async (t) => {

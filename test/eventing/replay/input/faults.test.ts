@@ -41,7 +41,6 @@ const errors = [
   ['a code fence after YAML', cluster('```'), /^in:5: this is a Markdown code fence/],
   ['a code fence after JSON', `${pretty}\n\`\`\``, /^in:11: this is a Markdown code fence/],
   ['a kind with a space', pretty.replace('dCluster', 'd Cluster'), /^in:3: kind must be one word like Namespace/],
-  ['Latin-1', Buffer.from(cluster('# café'), 'latin1'), /^in:5: this is not UTF-8/],
   ['UTF-16 without its mark', Buffer.from(cluster(), 'utf16le'), /^in:1: this is not UTF-8/],
   ['a compressed file', gzipSync(cluster()), /^in:1: .* unpack it/],
   ['infinity', cluster('spec: {a: .inf}'), /^in:5: Kubernetes has no infinity/],
@@ -288,4 +287,8 @@ t.test('refuses paths that cannot be read', async (t) => {
   const sparse = scratchFile(t, 'huge.json', '');
   truncateSync(sparse, MAX_FILE_BYTES + 1);
   await refuses([sparse], /at most 500 MiB/);
+});
+
+t.test('a byte that is not UTF-8 is replaced, as by kubectl, and costs nothing in a comment', async (t) => {
+  t.equal((await read(t, Buffer.from(cluster('# café'), 'latin1'))).error, undefined);
 });

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { ConfigMap, Lease, Namespace, Role, Secret } from '../../../../eventing/api/index.js';
+import { ConfigMap, Lease, Namespace, Role, Secret } from 'hubfn/kinds';
 import { readInputs } from '../../../../eventing/replay/input/index.js';
 import { KlusterletAddonConfig } from '../../../../functions/_ocm/addon-config.js';
 import { ManagedCluster } from '../../../../functions/_ocm/cluster.js';

@@ -1,7 +1,11 @@
+import { redactorWith } from '../../../../eventing/redaction/redact.js';
+import { hasLabel } from '../../../../eventing/kube/selector.js';
+import { declared } from '../../../support/runtime.js';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { byName, conditionOf, ConfigMap, may, objectOf, on, READ, Secret } from '../../../../eventing/api/index.js';
+import { conditionOf, objectOf } from 'hubfn';
+import { ConfigMap, Secret } from 'hubfn/kinds';
 import { feedsOf, unrecordedKinds } from '../../../../eventing/replay/recording/feeds.js';
 import { Ledger } from '../../../../eventing/replay/recording/ledger.js';
 import { RecordingWriter } from '../../../../eventing/replay/recording/writer.js';
@@ -35,7 +39,7 @@ t.test('a replay warns of functions that the recording was not made for', async 
 
 function recording(...objects) {
   const lines = [];
-  const writer = new RecordingWriter('https://hub', (line) => lines.push(line));
+  const writer = new RecordingWriter('https://hub', (line) => lines.push(line), redactorWith([]));
   writer.header(NOW, {});
   for (const object of objects) writer.state(NOW, ManagedCluster, object);
   writer.ready(NOW, []);
@@ -69,14 +73,15 @@ t.test('a newer format, and state without its header, are refused', async (t) =>
   t.match((await read(t, recording(cluster('east')).slice(1).join(''))).error, /^in:1: this is part of a recording/);
 });
 
-const list = (options) => may(ConfigMap, READ, options);
+const list = (options) =>
+  declared({ keys: [{ name: 'a' }], access: [{ kind: ConfigMap, verbs: ['get', 'list'], ...options }] }).access[0];
 const feedCases = [
   { name: 'equal scopes make one feed', access: [list(), list()], want: [0] },
   { name: 'whole objects cover metadata', access: [list({ metadataOnly: true }), list()], want: [1] },
   { name: 'a wide scope covers a narrow one', access: [list({ name: 'a-b' }), list({ namePrefix: 'a-' })], want: [1] },
   {
     name: 'any value covers one value',
-    access: [list({ labels: { a: 'b' } }), list({ labels: { a: true } })],
+    access: [list({ selector: { matchLabels: { a: 'b' } } }), list({ selector: hasLabel('a') })],
     want: [1],
   },
   {
@@ -97,13 +102,13 @@ for (const { name, access, want } of feedCases) {
 }
 
 t.test('a kind that is watched and fetched is recorded, unless it is Secret', async (t) => {
-  const functions = [Secret, ConfigMap].map((kind) => ({ access: [may(kind, ['get'])], watches: [on(kind, byName)] }));
+  const functions = [Secret, ConfigMap].map((kind) => declared({ for: kind, access: [{ kind, verbs: ['get'] }] }));
   const feeds = feedsOf(functions);
   t.strictSame([feeds.map(({ kind }) => kind.kind), unrecordedKinds(functions, feeds)], [['ConfigMap'], ['Secret']]);
 });
 
 t.test('the ledger', async (t) => {
-  const feeds = [list({ labels: { a: true } }), list({ metadataOnly: true })];
+  const feeds = [list({ selector: hasLabel('a') }), list({ metadataOnly: true })];
   const [narrow, wide] = feeds;
   const at = (version, labels = { a: '' }) =>
     objectOf(ConfigMap, { namespace: 'a', name: 'b', uid: 'u', resourceVersion: String(version), labels });

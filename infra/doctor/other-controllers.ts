@@ -21,7 +21,7 @@ export const Deployment = defineKind({
 const SAMPLE_SIZE = 100;
 
 /** Whether a Go controller overlaps with one of these functions. */
-export function checkRivals(
+export function checkOtherControllers(
   client: LiveClient,
   functions: readonly HubFunction[],
   installation: Installation | undefined,
@@ -29,11 +29,13 @@ export function checkRivals(
   return CONTROLLERS.flatMap((controller) => {
     const overlapping = functions.filter(controller.overlaps);
     if (overlapping.length === 0) return [];
-    return attempt(`whether ${controller.name} runs`, () => checkRival(client, controller, overlapping, installation));
+    return attempt(`whether ${controller.name} runs`, () =>
+      checkController(client, controller, overlapping, installation),
+    );
   });
 }
 
-async function checkRival(
+async function checkController(
   client: LiveClient,
   controller: Controller,
   functions: readonly HubFunction[],
@@ -67,9 +69,9 @@ async function checkRival(
 }
 
 async function latestTrace(client: LiveClient, { traces }: Controller): Promise<string | undefined> {
-  const { kind, labels, managers } = traces;
+  const { kind, selector, managers } = traces;
   if (!(await isServed(client, kind))) return undefined;
-  const path = withQuery(collectionPath(kind), { ...selectorQuery({ labels }), limit: SAMPLE_SIZE });
+  const path = withQuery(collectionPath(kind), { ...selectorQuery({ selector }), limit: SAMPLE_SIZE });
   const { items } = (await client.request({ method: 'GET', path })) as { items: KubeObject[] | null };
   const [latest] = (items ?? [])
     .flatMap(({ metadata }) => (metadata.managedFields ?? []).map((entry) => ({ ...entry, metadata })))

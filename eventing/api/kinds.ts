@@ -1,0 +1,17 @@
+// The entry point `hubfn/kinds`: Kubernetes' own kinds, and the rules that all kinds share.
+export {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  Lease,
+  Namespace,
+  type PolicyRule,
+  RBAC_GROUP,
+  Role,
+  RoleBinding,
+  Secret,
+  ServiceAccount,
+  type Subject,
+} from '../kube/kinds.js';
+export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isObjectName } from '../kube/names.js';
+export { conditions } from '../kube/metadata.js';

@@ -1,0 +1,148 @@
+import { isRecord } from '../kube/fields.js';
+import { isObjectName } from '../kube/names.js';
+import { sameKind } from '../kube/objects.js';
+import { type Scope, within } from '../kube/scope.js';
+import { faultInSelector } from '../kube/selector.js';
+import type { Kind } from '../kube/types.js';
+import { TerminalError } from '../support/errors.js';
+import { refuseUnknown } from '../support/options.js';
+import { suggest } from '../support/spelling.js';
+import {
+  type Access,
+  type AccessSpec,
+  type AccessVerb,
+  type Declaration,
+  type DeclarationSpec,
+  EVENT_VERBS,
+  type EventVerb,
+  isRead,
+  type KeyMapper,
+  type Watch,
+  type WatchSpec,
+} from './declaration.js';
+import { formatKey } from './key.js';
+
+const READ = ['get', 'list'] as const;
+const MANAGE = [...READ, 'create', 'patch', 'delete'] as const;
+const ACCESS_VERBS = [...MANAGE, 'patch/status', 'patch/approval'];
+const SCOPE_OPTIONS = ['namespace', 'name', 'namePrefix', 'nameSuffix', 'selector'];
+
+/** An entry of `for`, `owns` or `watches`. */
+interface Source {
+  readonly part: 'for' | 'owns' | 'watches';
+  readonly kind: Kind;
+  readonly scope: Scope;
+  readonly events: readonly EventVerb[];
+  readonly key: NonNullable<WatchSpec['key']>;
+}
+
+/** Checks a declaration, and works out what it implies. Throws a TerminalError that says which part is wrong. */
+export function resolveDeclaration(spec: DeclarationSpec): Declaration {
+  const { owns = [], watches = [], keys = [], grants = [], cautions = [] } = spec;
+  const primary = spec.for && sourceOf('for', spec.for);
+  const sources = [
+    ...(primary ? [primary] : []),
+    ...owns.map((entry) => sourceOf('owns', entry, primary?.kind)),
+    ...watches.map((entry) => sourceOf('watches', entry, primary?.kind)),
+  ];
+  if (sources.length + keys.length === 0) throw new TerminalError('nothing would ever wake it. Give it a "for".');
+
+  const access = withImplied((spec.access ?? []).map(accessOf), sources);
+  return {
+    watches: sources.map((source) => watchOf(source, access)),
+    access,
+    keys: keys.map(formatKey),
+    grants,
+    cautions,
+  };
+}
+
+export function kindIn(entry: Kind | { readonly kind: Kind }): Kind {
+  return isKind(entry) ? entry : entry.kind;
+}
+
+function isKind(entry: unknown): entry is Kind {
+  return isRecord(entry) && 'plural' in entry;
+}
+
+function sourceOf(part: Source['part'], entry: Kind | WatchSpec, primary?: Kind): Source {
+  const spec: WatchSpec = isKind(entry) ? { kind: entry } : entry;
+  const where = checkEntry(part, spec, part === 'for' ? ['events'] : ['events', 'key']);
+  const { kind, events = part === 'owns' ? (['update', 'delete'] as const) : EVENT_VERBS, key, ...scope } = spec;
+  checkWords(events, EVENT_VERBS, `${where} has no event`);
+  if (events.length === 0) throw new TerminalError(`${where} has no events. To only read it, move it to access.`);
+  return { part, kind, scope, events, key: key ?? defaultKey(kind, primary ?? kind, where) };
+}
+
+// An event carries no owner references, so a child's name has to tell whose it is.
+function defaultKey(kind: Kind, primary: Kind, where: string): KeyMapper {
+  if (kind.namespaced === primary.namespaced) return (name) => name;
+  if (kind.namespaced) return ({ namespace }) => ({ name: namespace });
+  throw new TerminalError(`${where} has no namespace to tell which ${primary.kind} it concerns. Give it a key.`);
+}
+
+function accessOf(spec: AccessSpec): Access {
+  const where = checkEntry('access', spec, ['verbs', 'optional', 'metadataOnly']);
+  const { kind, verbs = [], optional = false, metadataOnly = false, ...scope } = spec;
+  checkWords(verbs, ACCESS_VERBS, `${where} has no verb`);
+  return { kind, verbs, scope, optional, metadataOnly };
+}
+
+function withImplied(stated: readonly Access[], sources: readonly Source[]): Access[] {
+  const access = [...stated];
+  for (const { part, kind, scope } of sources) {
+    const own = stated.filter((entry) => sameKind(entry.kind, kind));
+    if (own.some(({ verbs }) => verbs.some(isRead))) continue;
+
+    const implied: readonly AccessVerb[] = part === 'owns' ? MANAGE : READ;
+    const twin = access.find((a) => sameKind(a.kind, kind) && within(a.scope, scope) && within(scope, a.scope));
+    const entry = {
+      kind,
+      scope,
+      verbs: [...new Set([...implied, ...(twin?.verbs ?? [])])],
+      optional: own.some(({ optional }) => optional),
+      metadataOnly: own.some(({ metadataOnly }) => metadataOnly),
+    };
+    access[twin ? access.indexOf(twin) : access.length] = entry;
+  }
+
+  const idle = stated.find(({ kind }) => access.every((a) => !sameKind(a.kind, kind) || a.verbs.length === 0));
+  if (idle) throw new TerminalError(`access: ${idle.kind.kind} allows nothing. Give it verbs.`);
+  return access.filter(({ verbs }) => verbs.length > 0);
+}
+
+function watchOf({ part, kind, scope, events, key }: Source, access: readonly Access[]): Watch {
+  const reads = access.filter((entry) => sameKind(entry.kind, kind) && entry.verbs.some(isRead));
+  // A list shows only what exists. That tells of a key if the function cares when such an object appears, or made it.
+  const tellsOfKeys = typeof key === 'function' && (part !== 'watches' || events.includes('add'));
+  return {
+    kind,
+    scope,
+    verbs: events,
+    swept: tellsOfKeys && reads.some(({ verbs }) => verbs.includes('list')),
+    ...(events.includes('update') && reads.every(({ metadataOnly }) => metadataOnly) && { labelsOnly: true }),
+    keysOf({ namespace = '', name }) {
+      if (key === 'self') return [formatKey({ kind: kind.kind, namespace, name })];
+      const keys = key === 'all' ? key : (key({ namespace, name }) ?? []);
+      if (keys === 'all') return keys;
+      return [keys].flat().flatMap((one) => (isObjectName(one.name) ? formatKey(one) : []));
+    },
+  };
+}
+
+/** Returns how messages name the entry. */
+function checkEntry(part: string, entry: (Scope & { kind?: Partial<Kind> }) | undefined, more: string[]): string {
+  if (!entry?.kind?.plural) throw new TerminalError(`an entry of ${part} has no kind. Import one, or use defineKind.`);
+  const { kind, namespace, selector } = entry;
+  const where = `${part}: ${kind.kind ?? ''}`;
+  refuseUnknown(entry, ['kind', ...SCOPE_OPTIONS, ...more], where);
+  if (namespace !== undefined && !kind.namespaced) throw new TerminalError(`${where} has no namespace. Remove it.`);
+  const fault = selector && faultInSelector(selector);
+  if (fault) throw new TerminalError(`${where}: in its selector, ${fault}.`);
+  return where;
+}
+
+function checkWords(words: readonly string[], known: readonly string[], complaint: string): void {
+  const unknown = words.find((word) => !known.includes(word));
+  if (unknown !== undefined) throw new TerminalError(`${complaint} ${unknown}. ${suggest(unknown, known)}`);
+}
