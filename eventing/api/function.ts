@@ -35,10 +35,6 @@ export interface FunctionSpec<Settings, Facts> extends Declared<Settings> {
   readonly survey?: (context: Context<Settings>) => Promise<Survey<Facts>>;
   /** @internal Rewrites its section of the settings so that it holds in a pod, where this machine's files are not. */
   readonly portable?: (section: Fields) => Fields;
-  /** @internal Runs when no functions are chosen by name. */
-  readonly byDefault?: boolean;
-  /** @internal Functions that do the same job another way, and so cannot run beside this one. */
-  readonly alternativeTo?: readonly string[];
 }
 
 /** A function with its settings applied: what the runtime runs and the manifests describe. Its keys are formatted. */
@@ -56,10 +52,6 @@ export interface FunctionDefinition {
   readonly name: string;
   readonly summary: string;
   /** @internal */
-  readonly byDefault: boolean;
-  /** @internal */
-  readonly alternativeTo: readonly string[];
-  /** @internal */
   readonly settings: z.ZodType;
   /** @internal */
   readonly portable: (section: unknown) => unknown;
@@ -71,13 +63,13 @@ const DEFAULT_TICK_SECONDS = 300;
 
 const DECLARED = ['for', 'owns', 'watches', 'access', 'keys', 'grants', 'cautions'] as const;
 const DESCRIBED = ['name', 'summary', 'settings', 'tickSeconds', 'subject', 'plan', 'survey'];
-const INTERNAL = ['portable', 'byDefault', 'alternativeTo'];
+const INTERNAL = ['portable'];
 
 /** Declares a function: what wakes it, what it may touch, and its plan. */
 export function defineFunction<Settings = object, Facts = never>(
   spec: FunctionSpec<Settings, Facts>,
 ): FunctionDefinition {
-  const { name, summary, byDefault = false, alternativeTo = [], survey } = spec;
+  const { name, summary, survey } = spec;
   refuseUnknown(spec, [...DECLARED, ...DESCRIBED, ...INTERNAL], `function ${name}`);
   const schema = spec.settings ?? z.strictObject({});
 
@@ -100,7 +92,7 @@ export function defineFunction<Settings = object, Facts = never>(
     };
   }
   const portable = (section: unknown) => (spec.portable && isRecord(section) ? spec.portable(section) : section);
-  return { name, summary, byDefault, alternativeTo, settings: schema, portable, configure };
+  return { name, summary, settings: schema, portable, configure };
 }
 
 function withSettings<Settings>(spec: Declared<Settings>, settings: Settings): DeclarationSpec {

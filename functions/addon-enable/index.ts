@@ -22,7 +22,6 @@ const installConfigs = { kind: Secret, nameSuffix: INSTALL_CONFIG_SUFFIX };
 export default defineFunction({
   name: 'addon-enable',
   summary: "Keeps each cluster's ManagedClusterAddOns in step with its KlusterletAddonConfig",
-  alternativeTo: ['addon-render'],
   settings: z.strictObject({
     ...imageSettings,
     watchInstallConfig: z

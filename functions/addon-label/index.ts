@@ -22,7 +22,6 @@ const HEALTH = { True: 'available', False: 'unhealthy', Unknown: 'unreachable' }
 export default defineFunction({
   name: 'addon-label',
   summary: 'Labels each cluster with the add-ons it has switched on, GRC among them, and with their health',
-  byDefault: true,
   for: ManagedCluster,
   watches: [KlusterletAddonConfig, ManagedClusterAddOn],
   access: [

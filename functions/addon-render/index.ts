@@ -41,7 +41,6 @@ const bindings = { kind: RoleBinding, nameSuffix: BINDING_SUFFIX };
 export default defineFunction({
   name: 'addon-render',
   summary: "Renders each cluster's KlusterletAddonConfig into ManifestWorks, and tears them down in order",
-  byDefault: true,
   settings,
   for: ManagedCluster,
   watches: (settings) => [

@@ -48,7 +48,6 @@ const SILENT = {
 export default defineFunction({
   name: 'cluster-lease',
   summary: 'Marks and taints clusters whose lease has expired, and reports clock skew',
-  byDefault: true,
   settings,
   // Renewals are too many to be events, and an expiry makes none. The tick does the watching.
   tickSeconds: 15,

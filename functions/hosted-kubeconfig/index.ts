@@ -45,7 +45,6 @@ const byKlusterletNamespace: KeyMapper = ({ namespace }) =>
 export default defineFunction({
   name: 'hosted-kubeconfig',
   summary: `Annotates a HostedCluster whose ${SECRET_NAME} secret is missing, so that it is written again`,
-  byDefault: true,
   settings,
   for: { kind: HostedCluster, events: ['add', 'update'] },
   watches: [

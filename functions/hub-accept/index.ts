@@ -27,7 +27,6 @@ const WEBHOOK_ACCEPT_RULE = {
 export default defineFunction({
   name: 'hub-accept',
   summary: 'Accepts, denies and detaches clusters: their namespace, RBAC and conditions',
-  byDefault: true,
   settings: z.strictObject({
     autoAccept: z.boolean().default(false).describe('Accept each new cluster once. A later denial stands.'),
   }),

@@ -2,9 +2,8 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { FUNCTIONS } from '../../functions/index.js';
-import { loadSetup } from '../settings/settings.js';
+import { DEFAULT_NAMESPACE, loadSetup } from '../settings/settings.js';
 import { baseOf, type Files, kustomization } from './kustomize.js';
-import { DEFAULT_NAMESPACE } from './labels.js';
 import { renderManifests } from './render.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));

@@ -1,7 +1,5 @@
 import type { KubeObject } from '../../eventing/kube/types.js';
 
-export const DEFAULT_NAMESPACE = 'hubfn';
-
 export const PART_OF = 'app.kubernetes.io/part-of';
 /** The namespace of the installation, which cluster-wide objects do not otherwise show. */
 export const INSTANCE = 'app.kubernetes.io/instance';

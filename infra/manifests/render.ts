@@ -8,7 +8,6 @@ import { Namespace } from '../../eventing/kube/kinds.js';
 import { objectOf } from '../../eventing/kube/objects.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 import { suggest } from '../../eventing/support/spelling.js';
-import { FUNCTIONS } from '../../functions/index.js';
 import type { Setup } from '../settings/settings.js';
 import { labelled, labelsFor } from './labels.js';
 import { accountWith, permissionsOf } from './rbac.js';
@@ -46,7 +45,7 @@ const LONGEST_KNATIVE_REQUEST_SECONDS = 600;
 export function renderManifests(setup: Setup, options: ManifestOptions): Manifests {
   const { functions } = setup;
   const { namespace, image, source, dryRun = [], brokerClass, deadLetterSink } = options;
-  requireChosen(dryRun, functions);
+  requireChosen(dryRun, setup);
   const deadline = sweepDeadlineOf(setup);
 
   const shared = (object: KubeObject) => labelled(labelsFor(namespace, 'shared'), [object]);
@@ -80,17 +79,17 @@ export function objectsIn({ infra, eventing }: Manifests): KubeObject[] {
   return [infra, eventing].flatMap((layer) => Object.values(layer).flat());
 }
 
-function settingsFor({ name }: HubFunction, { sections }: Setup): Fields {
+function settingsFor({ name }: HubFunction, { definitions, sections }: Setup): Fields {
   const section = sections[name] ?? {};
-  const portable = FUNCTIONS.find((definition) => definition.name === name)?.portable(section);
+  const portable = definitions.find((definition) => definition.name === name)?.portable(section);
   return { [name]: portable ?? section, ...(sections.runtime ? { runtime: sections.runtime } : {}) };
 }
 
-function requireChosen(names: readonly string[], functions: readonly HubFunction[]): void {
+function requireChosen(names: readonly string[], { definitions, functions }: Setup): void {
   const chosen = functions.map(({ name }) => name);
   const stray = names.find((name) => !chosen.includes(name));
   if (stray === undefined) return;
-  const exists = FUNCTIONS.some(({ name }) => name === stray);
+  const exists = definitions.some(({ name }) => name === stray);
   const advice = exists ? 'Add it to --only.' : suggest(stray, chosen);
   throw new UsageError(`--dry-run names ${stray}, which is not among the functions to deploy. ${advice}`);
 }

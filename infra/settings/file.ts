@@ -44,6 +44,15 @@ export class SettingsFile {
     return new SettingsFile(sections, locate);
   }
 
+  /** With these settings wherever the file has none. */
+  withDefaults(defaults: Fields): SettingsFile {
+    return new SettingsFile(merged(defaults, this.sections), this.locate);
+  }
+
+  withOverrides(overrides: Fields): SettingsFile {
+    return new SettingsFile(merged(this.sections, overrides), this.locate);
+  }
+
   /** Runs `parse` on one section, and turns its complaints against `schema` into ones that name file and line. */
   parseSection<T>(name: string, schema: z.ZodType, parse: (section: unknown) => T): T {
     try {
@@ -68,6 +77,15 @@ export class SettingsFile {
     if (missing) return [`${formatPath(path)} must be set (${this.locate(path)}).${choices}`];
     return [`${this.locate(path)}: ${formatPath(path)}: ${issue.message}`];
   }
+}
+
+// Unlike in a merge patch, a null removes nothing: it is what a heading with nothing under it reads as.
+function merged(under: Fields, over: Fields): Fields {
+  const entries = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    return [key, isRecord(below) && isRecord(value) ? merged(below, value) : (value ?? below ?? null)] as const;
+  });
+  return { ...under, ...Object.fromEntries(entries) };
 }
 
 function keysAt(schema: unknown, path: Path): string[] {

@@ -1,16 +1,29 @@
 import * as z from 'zod';
-import { UsageError } from '../../eventing/support/errors.js';
 import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
 import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
-import { suggest } from '../../eventing/support/spelling.js';
+import { isDnsLabel } from '../../eventing/kube/names.js';
+import type { Preset } from '../../functions/presets.js';
+import { choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
+
+export const DEFAULT_NAMESPACE = 'hubfn';
+export const NAMESPACE_RULE = 'A namespace has up to 63 lowercase letters, digits and inner hyphens.';
 
 const count = z.int().min(1);
 const seconds = z.number().positive().max(86_400);
 
 /** The `runtime` section: the one that is not a function's. */
 export const runtimeSettings = z.strictObject({
+  namespace: z
+    .string()
+    .refine(isDnsLabel, NAMESPACE_RULE)
+    .default(DEFAULT_NAMESPACE)
+    .describe("hubfn's own namespace, where it is deployed and keeps its state. --namespace overrides it."),
+  sweepLeases: z
+    .boolean()
+    .default(false)
+    .describe('After each sweep, renew a Lease that shows the function to be at work. A preset turns it on.'),
   concurrency: count.default(DEFAULT_CONCURRENCY).describe('Requests in flight to the API server, per process.'),
   concurrentKeys: count.default(CONTROLLER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
   maxWaitingKeys: count
@@ -24,16 +37,20 @@ export const runtimeSettings = z.strictObject({
 });
 export type RuntimeSettings = z.infer<typeof runtimeSettings>;
 
-export interface Choice {
-  readonly only?: readonly string[];
+export interface Choice extends FunctionChoice {
   /** The path of the settings file. */
   readonly config?: string;
+  /** Overrides `runtime.namespace`. */
+  readonly namespace?: string;
 }
 
 export interface Setup {
+  /** Every function that could have been chosen. */
+  readonly definitions: readonly FunctionDefinition[];
+  readonly preset?: Preset;
   readonly functions: readonly HubFunction[];
   readonly runtime: RuntimeSettings;
-  /** The settings file's sections, as written. */
+  /** The settings file's sections as written, with what the preset and the flags add. It is all that a pod is told. */
   readonly sections: Readonly<Record<string, unknown>>;
 }
 
@@ -43,36 +60,24 @@ export interface Setup {
  */
 export async function loadSetup(
   definitions: readonly FunctionDefinition[],
-  { only, config }: Choice,
+  choice: Choice,
   sectionNames: readonly string[] = definitions.map(({ name }) => name),
 ): Promise<Setup> {
-  const chosen = only ? chooseByName(definitions, only) : definitions.filter(({ byDefault }) => byDefault);
-  const file = await SettingsFile.read(config, ['runtime', ...sectionNames]);
+  const { config, namespace } = choice;
+  const { preset, chosen } = choose(definitions, choice);
+  const file = (await SettingsFile.read(config, ['runtime', ...sectionNames]))
+    .withDefaults(preset?.settings ?? {})
+    .withOverrides(namespace === undefined ? {} : { runtime: { namespace } });
   const configure = ({ name, settings, configure }: FunctionDefinition) => file.parseSection(name, settings, configure);
 
   for (const { name, settings } of definitions) {
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
   return {
+    definitions,
+    preset,
     functions: chosen.map(configure),
     runtime: file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section)),
     sections: file.sections,
   };
-}
-
-export function chooseByName(
-  definitions: readonly FunctionDefinition[],
-  names: readonly string[],
-): FunctionDefinition[] {
-  const known = definitions.map(({ name }) => name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new UsageError(`There is no function ${unknown}. ${suggest(unknown, known)}`);
-
-  const chosen = definitions.filter(({ name }) => names.includes(name));
-  for (const { name, alternativeTo } of chosen) {
-    const alternative = alternativeTo.find((other) => names.includes(other));
-    if (alternative)
-      throw new UsageError(`${name} and ${alternative} do the same job in different ways. Choose one of them.`);
-  }
-  return chosen;
 }

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { runStandalone } from '../../../eventing/source/standalone.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from '../../process/live.js';
 import type { Setup } from '../../settings/settings.js';
+import { namespaceOption } from '../namespace-option.js';
 import { parseSeconds, setupFor } from '../options.js';
 
 export function register(program: Command): void {
@@ -11,6 +12,7 @@ export function register(program: Command): void {
     .description('run the watcher, the ticks and the functions in one process, with no Knative')
     .option('--sweep-seconds <seconds>', "time between sweeps (default: each function's own tick)", parseSeconds)
     .option('--dry-run', 'log each write and make none')
+    .addOption(namespaceOption())
     .action(async (_options, command: Command) => {
       await dev(await setupFor(command), command.optsWithGlobals());
     });

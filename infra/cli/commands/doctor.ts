@@ -8,6 +8,7 @@ import { examine, type Report } from '../../doctor/examine.js';
 import type { Finding } from '../../doctor/finding.js';
 import { EXIT_FAILED } from '../../process/exit.js';
 import { connect } from '../../process/live.js';
+import { isChosen } from '../../settings/choice.js';
 import type { Choice, Setup } from '../../settings/settings.js';
 import { namespaceOption } from '../namespace-option.js';
 import { setupFor } from '../options.js';
@@ -26,9 +27,9 @@ const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red', unknown: 'cyan' } as
 const STATUS_WIDTH = 9;
 
 /** `hubfn doctor`: whether this cluster is ready and this deployment healthy. */
-async function doctor(setup: Setup, options: Choice & ClusterChoice & { namespace: string }): Promise<void> {
+async function doctor(setup: Setup, options: Choice & ClusterChoice): Promise<void> {
   const client = await connect(options, setup.runtime);
-  const examination = { namespace: options.namespace, functions: setup.functions, chosen: options.only !== undefined };
+  const examination = { namespace: setup.runtime.namespace, functions: setup.functions, chosen: isChosen(options) };
   const report = await examine(client, examination).finally(() => client.close());
 
   process.stdout.write(format(report, isatty(1) && picocolors.isColorSupported));

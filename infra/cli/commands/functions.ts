@@ -7,7 +7,9 @@ import { formatSelector } from '../../../eventing/kube/selector.js';
 import { formatDuration } from '../../../eventing/kube/time.js';
 import { printable } from '../../../eventing/support/text.js';
 import { FUNCTIONS } from '../../../functions/index.js';
-import { chooseByName, runtimeSettings } from '../../settings/settings.js';
+import { DEFAULT_FUNCTIONS } from '../../../functions/presets.js';
+import { isChosen, named, namesIn } from '../../settings/choice.js';
+import { runtimeSettings } from '../../settings/settings.js';
 import { type GlobalOptions, setupFor } from '../options.js';
 
 export function register(program: Command): void {
@@ -15,9 +17,10 @@ export function register(program: Command): void {
     .command('functions')
     .description('show what each function watches, writes and can be told')
     .action(async (_options, command: Command) => {
-      const { only, config } = command.optsWithGlobals<GlobalOptions>();
+      const options = command.optsWithGlobals<GlobalOptions>();
+      const only = isChosen(options) ? namesIn(options) : undefined;
       // Without a file there is nothing to check, and a function that needs settings can still be described.
-      const sections = config === undefined ? {} : (await setupFor(command)).sections;
+      const sections = options.config === undefined ? {} : (await setupFor(command)).sections;
       process.stdout.write(describeFunctions(FUNCTIONS, only, sections));
     });
 }
@@ -28,7 +31,7 @@ function describeFunctions(
   only: readonly string[] | undefined,
   sections: Readonly<Record<string, unknown>>,
 ): string {
-  const shown = only ? only.flatMap((name) => chooseByName(definitions, [name])) : definitions;
+  const shown = only ? only.map((name) => named(definitions, name, 'function')) : definitions;
   const runtime = [
     'runtime: the settings section that applies to all',
     ...rows('settings', settingsOf(runtimeSettings)),
@@ -41,10 +44,10 @@ function describeFunctions(
 }
 
 function describeFunction(definition: FunctionDefinition, section: unknown): string[] {
-  const { name, summary, byDefault, settings } = definition;
+  const { name, summary, settings } = definition;
   const fn = settings.safeParse(section ?? {}).success ? definition.configure(section ?? {}) : undefined;
   return [
-    `${name}${byDefault ? ' (default)' : ''}: ${summary}`,
+    `${name}${DEFAULT_FUNCTIONS.includes(name) ? ' (default)' : ''}: ${summary}`,
     ...(fn ? declarationOf(fn) : rows('watches', ['what its required settings say: pass --config to see it'])),
     ...rows('settings', settingsOf(settings)),
   ];

@@ -20,14 +20,17 @@ export function register(program: Command): void {
     .option('--dry-run <names>', 'deploy these functions with read-only RBAC, logging what they would do', parseNames)
     .addOption(namespaceOption())
     .addOption(
-      new Option('--source <source>', "what reports changes: Knative's ApiServerSource, or hubfn watch")
-        .choices(['apiserver', 'watcher'])
-        .default('apiserver'),
+      new Option(
+        '--source <source>',
+        "what reports changes: Knative's ApiServerSource, or hubfn watch (default: apiserver; with a preset, watcher)",
+      ).choices(['apiserver', 'watcher']),
     )
     .option('--broker-class <class>', "the Broker's class (default: the cluster's)", parseClass)
     .option('--dead-letter-sink <sink>', 'where undelivered events go: a URL, or a Knative Service by name', parseSink)
     .action(async (_options, command: Command) => {
-      printManifests(await setupFor(command), command.opts());
+      const setup = await setupFor(command);
+      const defaults = { namespace: setup.runtime.namespace, source: setup.preset?.source ?? 'apiserver' };
+      printManifests(setup, { ...defaults, ...command.opts<ManifestOptions>() });
     });
 }
 

@@ -8,6 +8,7 @@ import { runWatchSource } from '../../../eventing/source/watch-source.js';
 import { UsageError } from '../../../eventing/support/errors.js';
 import { createLog } from '../../../eventing/telemetry/log.js';
 import { connect, shutdownSignal } from '../../process/live.js';
+import { type FunctionChoice, isChosen } from '../../settings/choice.js';
 import type { Setup } from '../../settings/settings.js';
 import { namespaceOption } from '../namespace-option.js';
 import { setupFor } from '../options.js';
@@ -20,15 +21,18 @@ export function register(program: Command): void {
     .option('--deployed', 'watch for the functions deployed with --source watcher, as they come and go')
     .addOption(namespaceOption())
     .action(async (_options, command: Command) => {
-      const { deployed, only } = command.optsWithGlobals<{ deployed?: boolean; only?: string[] }>();
-      if (deployed && only) command.error('error: --deployed and --only both choose the functions. Give one of them.');
-      await watch(await setupFor(command), command.optsWithGlobals());
+      const options = command.optsWithGlobals<WatchOptions & FunctionChoice>();
+      if (options.deployed && isChosen(options)) {
+        command.error(
+          `error: --deployed and --${options.only ? 'only' : 'preset'} both choose the functions. Give one of them.`,
+        );
+      }
+      await watch(await setupFor(command), options);
     });
 }
 
 interface WatchOptions extends ClusterChoice {
   readonly sink?: string;
-  readonly namespace: string;
   /** Watches for the functions that are deployed in the namespace, instead of the chosen ones. */
   readonly deployed?: boolean;
 }
@@ -42,7 +46,8 @@ const overrides = z.object({ extensions: z.record(extensionName, z.string()).nul
 
 /** The watcher alone, as a Knative ContainerSource, until it is told to stop. */
 async function watch(setup: Setup, options: WatchOptions): Promise<void> {
-  const { namespace, deployed } = options;
+  const { deployed } = options;
+  const { namespace } = setup.runtime;
   const { K_SINK, K_CE_OVERRIDES, K_CA_CERTS } = process.env;
   const ca = K_CA_CERTS === '' ? undefined : K_CA_CERTS;
   const sink = new Sink(parseSink(options.sink ?? K_SINK), { extensions: parseExtensions(K_CE_OVERRIDES), ca });

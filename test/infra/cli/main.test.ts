@@ -21,11 +21,6 @@ t.test('each function has a folder of its name, with a README and an example', a
   );
 });
 
-t.test('five functions run by default', async (t) => {
-  const defaults = FUNCTIONS.filter(({ byDefault }) => byDefault).map(({ name }) => name);
-  t.strictSame(defaults.sort(), ['addon-label', 'addon-render', 'cluster-lease', 'hosted-kubeconfig', 'hub-accept']);
-});
-
 const misuses = [
   { args: [], want: 'Usage: hubfn' },
   { args: ['serv'], want: 'Did you mean serve?' },

@@ -18,21 +18,20 @@ const define = (name, parts) =>
   });
 const DEFINITIONS = [
   define('painter', {
-    byDefault: true,
     settings: z.strictObject({
       glossy: z.boolean().default(false),
       brush: z.strictObject({ width: z.int() }).optional(),
     }),
   }),
-  define('sprayer', { alternativeTo: ['painter'] }),
+  define('sprayer', {}),
   define('builder', { settings: z.strictObject({ side: z.enum(['host', 'member']) }) }),
 ];
 
-const load = (t, text, only = undefined) =>
+const load = (t, text, only = ['painter']) =>
   loadSetup(DEFINITIONS, { only, config: scratchFile(t, 'hubfn.yaml', text) });
 
-t.test('without a choice or a file, the default functions run with their default settings', async (t) => {
-  const { functions, runtime } = await loadSetup(DEFINITIONS, {});
+t.test('without a file, functions run with their default settings', async (t) => {
+  const { functions, runtime } = await loadSetup(DEFINITIONS, { only: ['painter'] });
   t.strictSame(
     functions.map(({ name, cautions }) => [name, ...cautions]),
     [['painter', '{"glossy":false}']],
@@ -63,7 +62,6 @@ const mistakes = [
     want: 'There is no function panter. Did you mean painter?',
   },
   { name: 'a function like no other', only: ['zzz'], want: 'Choose from painter, sprayer, builder.' },
-  { name: 'two alternatives', only: ['painter', 'sprayer'], want: 'sprayer and painter do the same job' },
   {
     name: 'a misspelt section',
     text: '\nPainters: {}',
@@ -109,7 +107,7 @@ for (const { name, text = '', only, want } of mistakes) {
 }
 
 t.test('refuses a file that is not there', (t) =>
-  t.rejects(loadSetup(DEFINITIONS, { config: 'absent.yaml' }), {
+  t.rejects(loadSetup(DEFINITIONS, { only: ['painter'], config: 'absent.yaml' }), {
     name: 'UsageError',
     message: 'absent.yaml cannot be read',
   }),

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { diffJson } from 'diff';
 import { ADDONS, OPERATOR_IMAGE_KEY } from '../../../functions/addon-render/addons.js';
 import { FUNCTIONS } from '../../../functions/index.js';
+import { DEFAULT_FUNCTIONS } from '../../../functions/presets.js';
 import { EPILOGUE, historyOf, perform } from './history.js';
 import { Violation } from './invariants.js';
 import { seeded } from './random.js';
@@ -11,7 +12,7 @@ import { World } from './world.js';
 
 const imageKeys = [OPERATOR_IMAGE_KEY, ...ADDONS.flatMap((addon) => addon.imageKeys)];
 const images = Object.fromEntries(imageKeys.map((key) => [key, `registry.invalid/${key}`]));
-const defaults = FUNCTIONS.filter(({ byDefault }) => byDefault).map(({ name }) => name);
+const defaults = DEFAULT_FUNCTIONS;
 const configured = (names) =>
   FUNCTIONS.filter(({ name }) => names.includes(name)).map(({ name, configure }) =>
     configure(name === 'addon-render' ? { images } : {}),

@@ -1,0 +1,45 @@
+import type { FunctionDefinition } from '../../eventing/api/function.js';
+import { UsageError } from '../../eventing/support/errors.js';
+import { suggest } from '../../eventing/support/spelling.js';
+import { ALTERNATIVES, DEFAULT_FUNCTIONS, type Preset, PRESETS } from '../../functions/presets.js';
+
+/** The flags that choose functions. */
+export interface FunctionChoice {
+  readonly preset?: string;
+  /** With a preset, these are added to it. */
+  readonly only?: readonly string[];
+}
+
+export function isChosen({ preset, only }: FunctionChoice): boolean {
+  return preset !== undefined || only !== undefined;
+}
+
+export function choose(
+  definitions: readonly FunctionDefinition[],
+  choice: FunctionChoice,
+): { preset?: Preset; chosen: FunctionDefinition[] } {
+  const names = isChosen(choice) ? namesIn(choice) : DEFAULT_FUNCTIONS;
+  const chosen = names.map((name) => named(definitions, name, 'function'));
+  for (const group of ALTERNATIVES) {
+    const both = group.filter((name) => names.includes(name));
+    if (both.length < 2) continue;
+    throw new UsageError(`${both.join(' and ')} do the same job in different ways. Choose one of them.`);
+  }
+  return { preset: presetIn(choice), chosen: definitions.filter((definition) => chosen.includes(definition)) };
+}
+
+/** The functions that the flags name, each once. */
+export function namesIn(choice: FunctionChoice): string[] {
+  return [...new Set([...(presetIn(choice)?.functions ?? []), ...(choice.only ?? [])])];
+}
+
+function presetIn({ preset }: FunctionChoice): Preset | undefined {
+  return preset === undefined ? undefined : named(PRESETS, preset, 'preset');
+}
+
+export function named<T extends { readonly name: string }>(candidates: readonly T[], name: string, noun: string): T {
+  const found = candidates.find((candidate) => candidate.name === name);
+  if (found) return found;
+  const known = candidates.map((candidate) => candidate.name);
+  throw new UsageError(`There is no ${noun} ${name}. ${suggest(name, known)}`);
+}
