@@ -10,6 +10,9 @@ const taint = z.object({
 });
 export type Taint = z.infer<typeof taint>;
 
+const managedNamespace = z.object({ clusterSet: z.string().optional(), name: z.string(), conditions });
+export type ManagedNamespace = z.infer<typeof managedNamespace>;
+
 export const ManagedCluster = defineKind({
   apiVersion: 'cluster.open-cluster-management.io/v1',
   kind: 'ManagedCluster',
@@ -24,7 +27,14 @@ export const ManagedCluster = defineKind({
         taints: z.array(taint).optional(),
       })
       .optional(),
-    status: z.object({ conditions, version: z.object({ kubernetes: z.string().optional() }).optional() }).optional(),
+    status: z
+      .object({
+        conditions,
+        version: z.object({ kubernetes: z.string().optional() }).optional(),
+        clusterClaims: z.array(z.object({ name: z.string().optional(), value: z.string().optional() })).nullish(),
+        managedNamespaces: z.array(managedNamespace).nullish(),
+      })
+      .optional(),
   },
 });
 export type ManagedCluster = ObjectOf<typeof ManagedCluster>;
