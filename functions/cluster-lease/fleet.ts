@@ -1,6 +1,7 @@
 import { conditionOf, isDeleting, type Reader, secondsBetween, type Survey } from 'hubfn';
 import { Lease } from 'hubfn/kinds';
-import { ACCEPTED, AVAILABLE, ManagedCluster } from '../_ocm/cluster.js';
+import { AVAILABLE, ManagedCluster } from '../_ocm/cluster.js';
+import { stateOf, STATES } from '../_ocm/cluster-state.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';
 
 export interface FleetFacts {
@@ -8,8 +9,6 @@ export interface FleetFacts {
   /** Most agents fell silent together, which points at the hub rather than at them. */
   readonly hubSuspected: boolean;
 }
-
-const STATES = ['pending', 'denied', 'available', 'unavailable', 'unknown', 'detaching'] as const;
 
 /** Fewer clusters than this can fall silent together by chance. */
 const SMALLEST_MASS = 3;
@@ -55,14 +54,6 @@ export async function surveyFleet(kube: Reader, now: Date): Promise<Survey<Fleet
       },
     ],
   };
-}
-
-function stateOf(cluster: ManagedCluster): (typeof STATES)[number] {
-  if (isDeleting(cluster)) return 'detaching';
-  const accepted = conditionOf(cluster, ACCEPTED);
-  if (accepted?.status !== 'True') return accepted ? 'denied' : 'pending';
-  const available = conditionOf(cluster, AVAILABLE)?.status ?? 'Unknown';
-  return ({ True: 'available', False: 'unavailable', Unknown: 'unknown' } as const)[available];
 }
 
 /** The most leases whose last renewals lie within one grace period. Clusters that died long before do not count. */
