@@ -17,6 +17,11 @@ export interface WatchSpec extends Scope {
   /** All three by default, except that `owns` leaves out `add`. */
   readonly events?: readonly EventVerb[];
   /**
+   * What the plan depends on: `spec`, `metadata.labels[team]`, `status.conditions[Ready]`. hubfn's watcher sends no
+   * update that leaves them all as they were, unless it begins a deletion. What is missing here waits for a sweep.
+   */
+  readonly fields?: readonly string[];
+  /**
    * The key that an object concerns. By default that is its own name; or its namespace, where only it has one.
    * `all` starts a sweep. `self` hands the plan the object's own name and kind, for when the name tells too little.
    */
@@ -60,8 +65,9 @@ export interface Watched {
   readonly kind: Kind;
   readonly scope: Scope;
   readonly verbs: readonly EventVerb[];
-  /** The plan sees only this kind's metadata, so other updates may pass unheeded. */
-  readonly labelsOnly?: true;
+  readonly fields?: readonly string[];
+  /** A run plans again after its writes. Where those concern no other key, the function need not hear of them. */
+  readonly skipsOwnWrites?: true;
 }
 
 export interface Watch extends Watched {

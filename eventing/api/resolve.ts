@@ -1,3 +1,4 @@
+import { isFieldPath } from '../kube/field-path.js';
 import { isRecord } from '../kube/fields.js';
 import { isObjectName } from '../kube/names.js';
 import { sameKind } from '../kube/objects.js';
@@ -25,7 +26,7 @@ import { formatKey } from './key.js';
 const READ = ['get', 'list'] as const;
 const MANAGE = [...READ, 'create', 'patch', 'delete'] as const;
 const ACCESS_VERBS = [...MANAGE, 'patch/status', 'patch/approval'];
-const SCOPE_OPTIONS = ['namespace', 'name', 'namePrefix', 'nameSuffix', 'selector'];
+const SCOPE_OPTIONS = ['namespace', 'name', 'namePrefix', 'nameSuffix', 'nameContains', 'selector'];
 
 /** An entry of `for`, `owns` or `watches`. */
 interface Source {
@@ -33,6 +34,7 @@ interface Source {
   readonly kind: Kind;
   readonly scope: Scope;
   readonly events: readonly EventVerb[];
+  readonly fields?: readonly string[];
   readonly key: NonNullable<WatchSpec['key']>;
 }
 
@@ -67,11 +69,20 @@ function isKind(entry: unknown): entry is Kind {
 
 function sourceOf(part: Source['part'], entry: Kind | WatchSpec, primary?: Kind): Source {
   const spec: WatchSpec = isKind(entry) ? { kind: entry } : entry;
-  const where = checkEntry(part, spec, part === 'for' ? ['events'] : ['events', 'key']);
-  const { kind, events = part === 'owns' ? (['update', 'delete'] as const) : EVENT_VERBS, key, ...scope } = spec;
+  const where = checkEntry(part, spec, part === 'for' ? ['events', 'fields'] : ['events', 'fields', 'key']);
+  const {
+    kind,
+    events = part === 'owns' ? (['update', 'delete'] as const) : EVENT_VERBS,
+    fields,
+    key,
+    ...scope
+  } = spec;
   checkWords(events, EVENT_VERBS, `${where} has no event`);
   if (events.length === 0) throw new TerminalError(`${where} has no events. To only read it, move it to access.`);
-  return { part, kind, scope, events, key: key ?? defaultKey(kind, primary ?? kind, where) };
+  const odd = fields?.find((path) => !isFieldPath(path));
+  if (odd !== undefined)
+    throw new TerminalError(`${where}: ${odd} is not a field such as spec or metadata.labels[team].`);
+  return { part, kind, scope, events, fields, key: key ?? defaultKey(kind, primary ?? kind, where) };
 }
 
 // An event carries no owner references, so a child's name has to tell whose it is.
@@ -111,16 +122,19 @@ function withImplied(stated: readonly Access[], sources: readonly Source[]): Acc
   return access.filter(({ verbs }) => verbs.length > 0);
 }
 
-function watchOf({ part, kind, scope, events, key }: Source, access: readonly Access[]): Watch {
+function watchOf({ part, kind, scope, events, fields: stated, key }: Source, access: readonly Access[]): Watch {
   const reads = access.filter((entry) => sameKind(entry.kind, kind) && entry.verbs.some(isRead));
   // A list shows only what exists. That tells of a key if the function cares when such an object appears, or made it.
   const tellsOfKeys = typeof key === 'function' && (part !== 'watches' || events.includes('add'));
+  const fields = stated ?? (reads.every(({ metadataOnly }) => metadataOnly) ? ['metadata'] : undefined);
+  const isChild = key !== 'all' && access.some((entry) => sameKind(entry.kind, kind) && entry.verbs.includes('create'));
   return {
     kind,
     scope,
     verbs: events,
     swept: tellsOfKeys && reads.some(({ verbs }) => verbs.includes('list')),
-    ...(events.includes('update') && reads.every(({ metadataOnly }) => metadataOnly) && { labelsOnly: true }),
+    ...(fields && events.includes('update') && { fields }),
+    ...((part === 'for' || isChild) && { skipsOwnWrites: true }),
     keysOf({ namespace = '', name }) {
       if (key === 'self') return [formatKey({ kind: kind.kind, namespace, name })];
       const keys = key === 'all' ? key : (key({ namespace, name }) ?? []);

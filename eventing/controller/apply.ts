@@ -20,7 +20,7 @@ export interface Write {
   readonly error?: Error;
 }
 
-export function fieldManagerOf(fn: HubFunction): string {
+export function fieldManagerOf(fn: Pick<HubFunction, 'name'>): string {
   return `hubfn-${fn.name}`;
 }
 

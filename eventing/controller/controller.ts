@@ -5,6 +5,7 @@ import type { Survey } from '../api/context.js';
 import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient } from '../kube/errors.js';
 import { extended } from '../kube/fields.js';
+import { secondsBetween } from '../kube/time.js';
 import { Alarms, realTimer, type SetTimer } from './alarms.js';
 import { fieldManagerOf } from './apply.js';
 import { Echoes, type Report } from './echoes.js';
@@ -13,6 +14,7 @@ import { KeyQueue, type Lane } from './key-queue.js';
 import type { Observer, Sweep } from './observer.js';
 import { reconcile, type Environment, type Verdict, verdictOf } from './reconcile.js';
 import { scan } from './scan.js';
+import type { WatchCache } from './watch-cache.js';
 
 export interface ControllerOptions extends Pick<Environment, 'kube' | 'now' | 'connect' | 'dryRun'> {
   readonly observers?: readonly Observer[];
@@ -21,6 +23,8 @@ export interface ControllerOptions extends Pick<Environment, 'kube' | 'now' | 'c
   readonly maxWaitingKeys?: number;
   readonly sweepDeadlineSeconds?: number;
   readonly setTimer?: SetTimer;
+  /** Serves the sweeps that come on schedule. */
+  readonly cache?: WatchCache;
 }
 
 export const CONTROLLER_DEFAULTS = { concurrentKeys: 32, maxWaitingKeys: 5000, sweepDeadlineSeconds: 240 } as const;
@@ -51,6 +55,8 @@ export class Controller {
   readonly #sweeping = new Set<AbortController>();
   #stopped = false;
   #survey?: Survey;
+  #tickedAt?: Date;
+  #mustList = false;
 
   constructor(
     readonly fn: HubFunction,
@@ -82,12 +88,21 @@ export class Controller {
     return (await this.#enqueue(key, lane, cause, report))?.verdict ?? 'retry';
   }
 
+  /** A tick that is early was sent because something is known to have changed, and a watch may not have told of it yet. */
+  tick(cause: string): Promise<Sweep> {
+    const [last, now] = [this.#tickedAt, this.#options.now()];
+    this.#tickedAt = now;
+    // The first has no schedule, so a pod that wakes for one sweep starts no watch.
+    return this.sweep(cause, { onSchedule: last && secondsBetween(last, now) >= this.fn.tickSeconds / 2 });
+  }
+
   /**
    * Scans, then runs the keys that showed changes. Only one scan goes at a time, but the next may begin while this
    * one's backlog is still being worked off: a long catch-up must not hide a lease that expires meanwhile.
    * Callers that arrive during a scan share the next sweep.
    */
-  async sweep(cause: string): Promise<Sweep> {
+  async sweep(cause: string, { onSchedule }: { onSchedule?: boolean } = {}): Promise<Sweep> {
+    this.#mustList ||= !onSchedule;
     const work = (begin: () => void) =>
       new Promise<{ sweep: Promise<Sweep> }>((resolve) => {
         begin();
@@ -156,8 +171,10 @@ export class Controller {
   async #scan(signal: AbortSignal): Promise<Scanned> {
     const { kube, now, connect } = this.#options;
     const due: Scanned['due'][number][] = [];
+    const cache = this.#mustList ? undefined : this.#options.cache;
+    this.#mustList = false;
     let keys = 0;
-    const survey = await scan(this.fn, { kube, now: now(), connect, signal }, (finding) => {
+    const survey = await scan(this.fn, { kube, now: now(), connect, signal, cache }, (finding) => {
       keys++;
       // A key that fails on the snapshot is run as well, so that its failure is reported like any other.
       if (finding.changes.length > 0 || finding.error) {

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { CloudEvent } from 'cloudevents';
 import type { EventVerb } from '../api/declaration.js';
 import type { Kind, KubeObject, ObjectRef } from '../kube/types.js';
@@ -7,6 +7,11 @@ export const TICK_TYPE = 'dev.knative.sources.ping';
 
 export function objectEventType(mode: 'ref' | 'resource', verb: EventVerb): string {
   return `dev.knative.apiserver.${mode}.${verb}`;
+}
+
+/** Marks an event that a function's Trigger is to pass over. An attribute's name holds up to 20 letters and digits. */
+export function skipAttributeOf(functionName: string): string {
+  return `skip${hash('sha256', functionName).slice(0, 8)}`;
 }
 
 interface EventBase {
@@ -21,8 +26,8 @@ export interface ObjectEvent extends EventBase {
   readonly ref: ObjectRef;
   /** The object's resourceVersion after the change. hubfn's watcher gives it, and ApiServerSource does not. */
   readonly version?: number;
-  /** Its resourceVersion when its labels, annotations or deletion last changed. */
-  readonly labelsVersion?: number;
+  /** The functions that watch this object, but that this change does not concern. hubfn's watcher gives them. */
+  readonly skip?: readonly string[];
 }
 
 /** All that the runtime takes from a CloudEvent. Its data is not here, so nothing can come to trust it. */
@@ -43,7 +48,7 @@ export function toCloudEvent(event: ObjectEvent, kind: Kind, source: string, obj
     namespace: namespace ?? '',
     name,
     ...(event.version && { resourceversion: String(event.version) }),
-    ...(event.labelsVersion && { labelsversion: String(event.labelsVersion) }),
+    ...Object.fromEntries(event.skip?.map((name) => [skipAttributeOf(name), 'true']) ?? []),
     data: object ?? event.ref,
   });
 }

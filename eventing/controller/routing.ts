@@ -9,16 +9,15 @@ import type { HubEvent } from './events.js';
 /** What an event asks of a function, as its Triggers would decide: runs of these keys, or a sweep of all. */
 export function route(fn: HubFunction, event: HubEvent): string[] | 'all' {
   if (event.type !== 'object') return event.type === 'tick' ? 'all' : [];
+  if (event.skip?.includes(fn.name)) return [];
   const keys = fn.watches.filter(({ verbs }) => verbs.includes(event.verb)).map((watch) => keysFor(watch, event.ref));
   return keys.includes('all') ? 'all' : [...new Set(keys.flat())];
 }
 
 /** The version that a run must have seen for this event to tell the function nothing new. A deletion is always new. */
-export function reportIn(fn: HubFunction, event: HubEvent): Report | undefined {
+export function reportIn(event: HubEvent): Report | undefined {
   if (event.type !== 'object' || event.verb === 'delete' || !event.version) return undefined;
-  const labelsOnly = fn.watches.every((watch) => watch.labelsOnly ?? !sameKind(watch.kind, event.ref));
-  const version = labelsOnly ? (event.labelsVersion ?? event.version) : event.version;
-  return { objectId: objectId(event.ref, event.ref), version };
+  return { objectId: objectId(event.ref, event.ref), version: event.version };
 }
 
 export function keysFor({ kind, scope, keysOf }: Watch, ref: ObjectRef): string[] | 'all' {

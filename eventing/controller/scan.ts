@@ -1,15 +1,18 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { asError } from '../support/errors.js';
 import type { Survey } from '../api/context.js';
+import type { Access } from '../api/declaration.js';
 import type { HubFunction } from '../api/function.js';
 import { ifInstalled } from '../kube/errors.js';
+import { ObjectIndex } from '../kube/object-index.js';
 import { refOf } from '../kube/objects.js';
 import type { Connect, Reader } from '../kube/types.js';
 import type { Change, Message } from '../api/plan.js';
 import { checkedReader } from './access-check.js';
 import { type PlanContext, planKey } from './reconcile.js';
 import { ownKeysOf } from './routing.js';
-import { Snapshot } from './snapshot.js';
+import { listOptionsOf, Snapshot } from './snapshot.js';
+import type { WatchCache } from './watch-cache.js';
 
 export interface ScanOptions {
   readonly kube: Reader;
@@ -18,6 +21,8 @@ export interface ScanOptions {
   /** Lets plans make the reads that a sweep otherwise spares the API server. */
   readonly thorough?: boolean;
   readonly signal?: AbortSignal;
+  /** Serves the lists. Without it they go to `kube`. */
+  readonly cache?: WatchCache;
 }
 
 /** One key, planned against the snapshot. */
@@ -38,10 +43,12 @@ const BATCH = 64;
  */
 export async function scan(
   fn: HubFunction,
-  { kube, now, connect, thorough = false, signal }: ScanOptions,
+  { kube, now, connect, thorough = false, signal, cache }: ScanOptions,
   onFinding: (finding: Finding) => void,
 ): Promise<Survey> {
-  const snapshot = new Snapshot(fn, kube);
+  const list = async (access: Access) =>
+    new ObjectIndex(await kube.list(access.kind, { ...listOptionsOf(access), signal }));
+  const snapshot = new Snapshot(fn, kube, (access) => cache?.indexFor(access, signal) ?? list(access));
   const keys = await keysIn(fn, snapshot);
   snapshot.throwIfIncomplete();
   signal?.throwIfAborted();

@@ -2,7 +2,7 @@ import type { Access, Watched } from '../api/declaration.js';
 import { asError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
 import { KindMissingError } from '../kube/errors.js';
-import { ObjectIndex } from '../kube/object-index.js';
+import type { ObjectIndex } from '../kube/object-index.js';
 import { objectId, withoutManagedFields } from '../kube/objects.js';
 import { nameInScope } from '../kube/scope.js';
 import type { GetOptions, Kind, KubeObject, ListOptions, ObjectName, Reader } from '../kube/types.js';
@@ -12,11 +12,13 @@ import { listAccess } from './access-check.js';
 export class Snapshot implements Reader {
   readonly #fn: HubFunction;
   readonly #kube: Reader;
+  readonly #source: (access: Access) => Promise<ObjectIndex>;
   readonly #indexes = new Map<Access, Promise<ObjectIndex>>();
   readonly #fetched = new Map<string, Promise<KubeObject | undefined>>();
   #failure?: Error;
 
-  constructor(fn: HubFunction, kube: Reader) {
+  constructor(fn: HubFunction, kube: Reader, source: (access: Access) => Promise<ObjectIndex>) {
+    this.#source = source;
     this.#fn = fn;
     this.#kube = kube;
   }
@@ -58,16 +60,25 @@ export class Snapshot implements Reader {
     return index;
   }
 
-  async #load({ kind, scope, metadataOnly, optional }: Access): Promise<ObjectIndex> {
-    const trim = (object: KubeObject) => {
-      if (!nameInScope(scope, object.metadata)) return undefined;
-      return kind.needsManagedFields ? object : withoutManagedFields(object);
-    };
+  async #load(access: Access): Promise<ObjectIndex> {
     try {
-      return new ObjectIndex(await this.#kube.list(kind, { ...scope, metadataOnly, trim }));
+      return await this.#source(access);
     } catch (error) {
-      if (!(optional && error instanceof KindMissingError)) this.#failure ??= asError(error);
+      if (!(access.optional && error instanceof KindMissingError)) this.#failure ??= asError(error);
       throw error;
     }
   }
+}
+
+/** Asks for no more than a plan can, and drops the rest as each page arrives. */
+export function listOptionsOf({
+  kind,
+  scope,
+  metadataOnly,
+}: Access): ListOptions & Required<Pick<ListOptions, 'trim'>> {
+  const trim = (object: KubeObject) => {
+    if (!nameInScope(scope, object.metadata)) return undefined;
+    return kind.needsManagedFields ? object : withoutManagedFields(object);
+  };
+  return { ...scope, metadataOnly, trim };
 }

@@ -103,9 +103,8 @@ function interpret(cloudEvent: CloudEvent<unknown>, time: Date | undefined): Hub
   const id = short('attribute id', cloudEvent.id);
   const verb = /^dev\.knative\.apiserver\.(?:ref|resource)\.(add|update|delete)$/.exec(type)?.[1];
   if (!verb) return { type: type === TICK_TYPE ? 'tick' : 'other', id, time };
-  const [version, labelsVersion] = [cloudEvent.resourceversion, cloudEvent.labelsversion].map(versionOf);
-  const versions = { ...(version && { version }), ...(labelsVersion && { labelsVersion }) };
-  return { type: 'object', id, time, verb: verb as EventVerb, ref: refIn(cloudEvent), ...versions };
+  const version = versionOf(cloudEvent.resourceversion);
+  return { type: 'object', id, time, verb: verb as EventVerb, ref: refIn(cloudEvent), ...(version && { version }) };
 }
 
 // Triggers route by the attributes, so they decide. The data only fills in what a hand-written event leaves out.

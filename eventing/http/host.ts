@@ -13,6 +13,9 @@ export const MAX_OPEN_EVENTS = 5000;
 export const MAX_ARRIVING_BYTES = 8 * MAX_BODY_BYTES;
 export const MAX_CONNECTIONS = 2 * MAX_OPEN_EVENTS;
 
+/** Within the 60 s after which the Broker gives up and sends the event again. A tick is given longer. */
+export const ANSWER_SECONDS = 45;
+
 const ARRIVAL_MS = 30_000;
 // A body no larger than a request's headers is always let in, so that slow senders cannot shut Reference events out.
 const SMALL_BODY_BYTES = 16 * 1024;
@@ -20,7 +23,7 @@ const SMALL_BODY_BYTES = 16 * 1024;
 const MAX_ERROR_BYTES = 600;
 
 /** The HTTP face of the functions. It is built here and made to listen elsewhere. */
-export function buildHost(dispatcher: Dispatcher, metrics: Metrics): FastifyInstance {
+export function buildHost(dispatcher: Dispatcher, metrics: Metrics, answerSeconds = ANSWER_SECONDS): FastifyInstance {
   const app = fastify({
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: ARRIVAL_MS,
@@ -62,11 +65,14 @@ export function buildHost(dispatcher: Dispatcher, metrics: Metrics): FastifyInst
     } else refuse(reply, 503, 'too many large requests are arriving');
   }
 
+  const dispatch = (event: HubEvent) =>
+    event.type === 'tick' ? dispatcher.dispatch(event) : dispatcher.dispatchWithin(answerSeconds, event);
+
   async function answer(events: readonly HubEvent[], reply: FastifyReply): Promise<FastifyReply> {
     if (!open.claim(reply.request, events.length)) return refuse(reply, 503, 'too many events are waiting');
     try {
-      const answers = await Promise.all(events.map((event) => dispatcher.dispatch(event)));
-      if (!answers.some(deservesRetry)) return await reply.code(204).send();
+      const answers = await Promise.all(events.map(dispatch));
+      if (!answers.some(deservesRetry)) return await reply.code(answers.includes('accepted') ? 202 : 204).send();
       const why = answers.includes('refused') ? 'too many keys are waiting' : 'a passing fault: see the log';
       return await refuse(reply, 503, why);
     } finally {

@@ -2,12 +2,13 @@ import { EVENT_VERBS, type Watch } from '../api/declaration.js';
 import type { HubFunction } from '../api/function.js';
 import { objectOf, refTo } from '../kube/objects.js';
 import type { KubeObject } from '../kube/types.js';
-import { objectEventType, TICK_TYPE } from '../controller/events.js';
+import { objectEventType, skipAttributeOf, TICK_TYPE } from '../controller/events.js';
 import { BROKER_NAME, delivery, type Destination, EVENT_TIMEOUT_SECONDS } from './broker.js';
 import { Service, Trigger } from './kinds.js';
 import { tickSourceOf } from './ticks.js';
 
-type Filter = { all: Filter[] } | { any: Filter[] } | Partial<Record<'exact' | 'prefix' | 'suffix', object>>;
+type Filter =
+  { all: Filter[] } | { any: Filter[] } | { not: Filter } | Partial<Record<'exact' | 'prefix' | 'suffix', object>>;
 
 export interface TriggerOptions {
   readonly namespace: string;
@@ -38,10 +39,12 @@ export function triggersOf(fn: HubFunction, options: TriggerOptions): KubeObject
   const ownTicks = { exact: { type: TICK_TYPE, source: tickSourceOf(fn.name, namespace) } };
   const ticks = trigger('ticks', ownTicks, tickTimeoutSeconds);
   if (fn.watches.length === 0) return [ticks];
-  return [trigger('events', { any: fn.watches.map(filterFor) }, EVENT_TIMEOUT_SECONDS), ticks];
+  // Said in the negative, so that an event from any other sender passes.
+  const notSkipped = { not: { exact: { [skipAttributeOf(fn.name)]: 'true' } } };
+  return [trigger('events', { all: [{ any: fn.watches.map(filterFor) }, notSkipped] }, EVENT_TIMEOUT_SECONDS), ticks];
 }
 
-// Events carry no labels, so those are left to the source. An empty value must never be written: it passes everything.
+// Events carry no labels, so those are left to the source, and no dialect matches within a name. An empty value must never be written: it passes everything.
 function filterFor({ kind, scope, verbs }: Watch): Filter {
   const { namespace, name, namePrefix, nameSuffix } = scope;
   const object = { apiversion: kind.apiVersion, kind: kind.kind };

@@ -26,7 +26,8 @@ export class ObjectIndex {
 
   delete({ namespace = '', name }: ObjectName): void {
     this.#relabel(this.get({ namespace, name }));
-    this.#namespaces.get(namespace)?.delete(name);
+    const named = this.#namespaces.get(namespace);
+    if (named?.delete(name) && named.size === 0) this.#namespaces.delete(namespace);
   }
 
   /** Sorted by namespace, then name. */

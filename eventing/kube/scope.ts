@@ -7,6 +7,7 @@ export interface Scope {
   readonly name?: string;
   readonly namePrefix?: string;
   readonly nameSuffix?: string;
+  readonly nameContains?: string;
   readonly selector?: LabelSelector;
 }
 
@@ -16,7 +17,8 @@ export function nameInScope(scope: Scope, { namespace, name }: ObjectName): bool
     (scope.namespace === undefined || scope.namespace === namespace) &&
     (scope.name === undefined || scope.name === name) &&
     name.startsWith(scope.namePrefix ?? '') &&
-    name.endsWith(scope.nameSuffix ?? '')
+    name.endsWith(scope.nameSuffix ?? '') &&
+    name.includes(scope.nameContains ?? '')
   );
 }
 
@@ -31,6 +33,7 @@ export function within(narrow: Scope, wide: Scope): boolean {
     (wide.name === undefined || wide.name === narrow.name) &&
     (narrow.name ?? narrow.namePrefix ?? '').startsWith(wide.namePrefix ?? '') &&
     (narrow.name ?? narrow.nameSuffix ?? '').endsWith(wide.nameSuffix ?? '') &&
+    (narrow.name ?? narrow.nameContains ?? '').includes(wide.nameContains ?? '') &&
     selectsAllOf(wide.selector, narrow.selector)
   );
 }

@@ -65,6 +65,8 @@ export interface ListOptions extends GetOptions {
   readonly name?: string;
   readonly selector?: LabelSelector;
   readonly pageSize?: number;
+  /** No further page is asked for once it has aborted. */
+  readonly signal?: AbortSignal;
   /** Slims or drops each object as its page arrives, so that a long list is never held whole. */
   readonly trim?: (object: KubeObject) => KubeObject | undefined;
 }

@@ -32,8 +32,8 @@ export class Forwarder {
   }
 
   forward(event: ObjectEvent, kind: Kind): void {
-    const { id, verb, ref } = event;
-    const taken = this.#outbox.add(kindId(kind), `${verb} ${objectId(kind, ref)}`, async () => {
+    const { id, verb, ref, skip = [] } = event;
+    const taken = this.#outbox.add(kindId(kind), `${verb} ${objectId(kind, ref)} ${skip.join()}`, async () => {
       const about = { eventId: id, verb, object: describe(ref) };
       const failure = await this.#send(about, () => toCloudEvent(event, kind, this.options.server));
       if (failure?.passing) this.missed(kind);

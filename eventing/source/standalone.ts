@@ -6,6 +6,7 @@ import { sameKind } from '../kube/objects.js';
 import type { Dispatcher } from '../controller/dispatcher.js';
 import type { Log } from '../telemetry/log.js';
 import type { Controller } from '../controller/controller.js';
+import { subscribersOf } from './change-filter.js';
 import { startWatching } from './watcher.js';
 
 export interface StandaloneOptions {
@@ -30,20 +31,16 @@ export async function runStandalone(
   const tickers = dispatcher.controllers.map(
     (controller) => new Ticker(controller, sweepSeconds ?? controller.fn.tickSeconds, signal),
   );
-  await startWatching(
-    client,
-    dispatcher.controllers.flatMap(({ fn }) => fn.watches),
-    {
-      log,
-      signal,
-      onEvent: (event) => void dispatcher.dispatch(event),
-      onGap: (kind) => {
-        for (const ticker of tickers) {
-          if (ticker.controller.fn.watches.some((watch) => sameKind(watch.kind, kind))) ticker.tick();
-        }
-      },
+  await startWatching(client, subscribersOf(dispatcher.controllers.map(({ fn }) => fn)), {
+    log,
+    signal,
+    onEvent: (event) => void dispatcher.dispatch(event),
+    onGap: (kind) => {
+      for (const ticker of tickers) {
+        if (ticker.controller.fn.watches.some((watch) => sameKind(watch.kind, kind))) ticker.tick();
+      }
     },
-  );
+  });
   for (const ticker of tickers) void ticker.run();
 }
 
@@ -69,7 +66,7 @@ class Ticker {
     clearTimeout(this.#retry);
     this.#retry = undefined;
     if (this.signal.aborted) return;
-    void this.controller.sweep(randomUUID()).then(({ verdict }) => {
+    void this.controller.tick(randomUUID()).then(({ verdict }) => {
       if (verdict === 'retry') this.#retryLater();
       else this.#retrySeconds = FIRST_SWEEP_RETRY_SECONDS;
     });

@@ -32,6 +32,7 @@ const watchesSchema = z.array(
         name: text,
         namePrefix: z.string(),
         nameSuffix: z.string(),
+        nameContains: z.string(),
         labels: z.record(text, z.union([z.string(), z.literal(true)])),
         expressions: z.array(
           z.object({ key: text, operator: z.enum(OPERATORS), values: z.array(z.string()).nullish() }),
@@ -39,7 +40,8 @@ const watchesSchema = z.array(
       })
       .partial(),
     verbs: z.array(z.enum(EVENT_VERBS)),
-    labelsOnly: z.literal(true).optional(),
+    fields: z.array(text).readonly().optional(),
+    skipsOwnWrites: z.literal(true).optional(),
   }),
 );
 

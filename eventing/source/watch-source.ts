@@ -5,6 +5,7 @@ import type { LiveClient } from '../kube/client/live-client.js';
 import type { Log } from '../telemetry/log.js';
 import { Recently } from '../support/recently.js';
 import { startWatching } from './watcher.js';
+import { subscribersOf } from './change-filter.js';
 import type { Forwarder } from './forwarder.js';
 import type { Subscription } from './subscriptions.js';
 
@@ -36,8 +37,7 @@ export async function runWatchSource(
     watching = new AbortController();
     setMaxListeners(0, watching.signal);
     forwarder.subscriptions = wanted;
-    const watches = wanted.flatMap((subscription) => subscription.watches);
-    await startWatching(client, watches, {
+    await startWatching(client, subscribersOf(wanted), {
       log,
       signal: watching.signal,
       onEvent: (event, kind) => forwarder.forward(event, kind),

@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EventVerb, Watched } from '../api/declaration.js';
 import { asError } from '../support/errors.js';
 import { ApiError, isExpired, KindMissingError } from '../kube/errors.js';
 import type { LiveClient } from '../kube/client/live-client.js';
 import { kindId, refOf, versionOf } from '../kube/objects.js';
-import { nameInScope, type Scope } from '../kube/scope.js';
+import type { Scope } from '../kube/scope.js';
 import type { Kind, KubeObject } from '../kube/types.js';
 import type { ObjectEvent } from '../controller/events.js';
-import { LabelHistory } from './label-history.js';
+import { ChangeFilter, type Subscriber } from './change-filter.js';
 import type { Log } from '../telemetry/log.js';
 
 export interface WatcherOptions {
@@ -18,7 +17,7 @@ export interface WatcherOptions {
   readonly onEvent: (event: ObjectEvent, kind: Kind, object: KubeObject) => void;
   /** Changes to this kind may have been missed: its watch expired, or could not be started until now. */
   readonly onGap: (kind: Kind) => void;
-  /** Fetches whole objects of a kind. By default only metadata is watched. */
+  /** Fetches whole objects of a kind. By default only metadata is watched, unless a watch's `fields` need more. */
   readonly wholeObjects?: (kind: Kind) => boolean;
 }
 
@@ -34,15 +33,16 @@ const LONGEST_PAUSE_MS = 10_000;
  */
 export async function startWatching(
   client: LiveClient,
-  watches: readonly Watched[],
+  subscribers: readonly Subscriber[],
   options: WatcherOptions,
 ): Promise<void> {
   const streams = new Map<string, Stream>();
-  for (const watch of watches) {
+  for (const subscriber of subscribers) {
+    const { watch } = subscriber;
     const { namespace, name, selector } = watch.scope;
     const id = JSON.stringify([kindId(watch.kind), namespace, name, selector]);
     const stream = streams.get(id) ?? new Stream(client, watch.kind, { namespace, name, selector }, options);
-    stream.watches.push(watch);
+    stream.subscribers.push(subscriber);
     streams.set(id, stream);
   }
   const started = Promise.all([...streams.values()].map((stream) => stream.start()));
@@ -51,9 +51,9 @@ export async function startWatching(
 
 /** One watch on the API server, shared by the declarations that select the same objects. */
 class Stream {
-  readonly watches: Watched[] = [];
+  readonly subscribers: Subscriber[] = [];
   #resourceVersion?: string;
-  #labels?: LabelHistory;
+  #filter = new ChangeFilter([]);
   #complaint?: string;
 
   constructor(
@@ -90,41 +90,43 @@ class Stream {
   }
 
   async #findStart(): Promise<void> {
-    this.#resourceVersion = await this.client.latestVersion(this.kind, this.scope);
-    if (this.watches.some(({ labelsOnly }) => labelsOnly)) this.#labels = this.#beginHistory();
+    const { client, kind, scope, subscribers } = this;
+    this.#filter = new ChangeFilter(subscribers);
+    if (!subscribers.some(({ watch }) => watch.fields)) {
+      this.#resourceVersion = await client.latestVersion(kind, scope);
+      return;
+    }
+    // An update can only be judged against the version before it.
+    const trim = (object: KubeObject) => void this.#filter.concerned('add', object);
+    const options = { ...scope, trim, metadataOnly: this.#metadataOnly, signal: this.options.signal };
+    this.#resourceVersion = (await client.listWithVersion(kind, options)).resourceVersion;
   }
 
-  // Without the list, each object's first update would pass for a change of labels. That is all that its failure costs.
-  #beginHistory(): LabelHistory {
-    const history = new LabelHistory();
-    const trim = ({ metadata }: KubeObject) => {
-      history.prime(metadata);
-      return undefined;
-    };
-    this.client.list(this.kind, { ...this.scope, metadataOnly: true, trim }).catch(() => undefined);
-    return history;
+  get #metadataOnly(): boolean {
+    const fields = this.subscribers.flatMap(({ watch }) => watch.fields ?? []);
+    return !this.options.wholeObjects?.(this.kind) && fields.every((path) => /^metadata\b/.test(path));
   }
 
   async #follow(): Promise<void> {
     const { kind, scope } = this;
-    const { signal, onEvent, wholeObjects } = this.options;
-    const options = { scope, signal, resourceVersion: this.#resourceVersion, metadataOnly: !wholeObjects?.(kind) };
+    const { signal, onEvent } = this.options;
+    const names = [...new Set(this.subscribers.map(({ name }) => name))];
+    const options = { scope, signal, resourceVersion: this.#resourceVersion, metadataOnly: this.#metadataOnly };
     for await (const { type, object } of this.client.watch(kind, options)) {
       this.#resourceVersion = object.metadata.resourceVersion;
       this.#complaint = undefined;
       if (type === 'BOOKMARK') continue;
-      const [verb, ref, versions] = [VERBS[type], refOf(object), this.#versionsOf(object, VERBS[type])];
-      if (this.watches.some((watch) => watch.verbs.includes(verb) && nameInScope(watch.scope, ref))) {
-        onEvent({ type: 'object', id: randomUUID(), time: new Date(), verb, ref, ...versions }, kind, object);
-      }
+      const verb = VERBS[type];
+      const concerned = this.#filter.concerned(verb, object);
+      if (concerned.length === 0) continue;
+      const skip = names.filter((name) => !concerned.includes(name));
+      const version = verb === 'delete' ? undefined : versionOf(object.metadata.resourceVersion);
+      onEvent(
+        { type: 'object', id: randomUUID(), time: new Date(), verb, ref: refOf(object), version, skip },
+        kind,
+        object,
+      );
     }
-  }
-
-  #versionsOf({ metadata }: KubeObject, verb: EventVerb): Pick<ObjectEvent, 'version' | 'labelsVersion'> {
-    if (verb === 'delete') this.#labels?.forget(metadata);
-    const version = versionOf(metadata.resourceVersion);
-    if (verb === 'delete' || !version) return {};
-    return { version, labelsVersion: this.#labels?.changedAt(metadata, version) };
   }
 
   #stumble(error: unknown): void {

@@ -59,7 +59,7 @@ export function checkAccounts(
     }
     if (dryRun) {
       const { allowed } = await review(client, permissionsOf({ ...fn, grants: [] }), { namespace, name: fn.name });
-      const writes = allowed.filter((action) => !/^(get|list) /.test(action));
+      const writes = allowed.filter((action) => !/^(get|list|watch) /.test(action));
       const advice = `${APPLY_AGAIN} If it lasts, look for other bindings to that account.`;
       if (writes.length > 0) problems.push(warn(`${fn.name} is a dry run, but may ${some(writes)}`, advice));
     }

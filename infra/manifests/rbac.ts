@@ -43,9 +43,11 @@ export function permissionsOf(fn: HubFunction, { dryRun = false } = {}): Permiss
 
 function permissionFor({ kind, scope }: Access, accessVerb: AccessVerb): Permission {
   const [verb = accessVerb, subresource] = accessVerb.split('/');
+  // Sweeps keep a list up to date with a watch.
+  const verbs = verb === 'list' ? ['list', 'watch'] : [verb];
   // RBAC cannot narrow a create by name.
   const name = verb === 'create' ? undefined : scope.name;
-  return { namespace: namespaceOf(kind, scope), rule: ruleFor(kind, [verb], { name, subresource }) };
+  return { namespace: namespaceOf(kind, scope), rule: ruleFor(kind, verbs, { name, subresource }) };
 }
 
 function namespaceOf(kind: Kind, scope: Scope): string | undefined {

@@ -1,3 +1,4 @@
+import { WatchCache } from '../../eventing/controller/watch-cache.js';
 import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
 import { connectRemote } from '../../eventing/kube/client/remote.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
@@ -30,6 +31,7 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
   const dispatcher = new Dispatcher(setup.functions, {
     ...setup.runtime,
     kube: client,
+    cache: new WatchCache(client, () => new Date()),
     now: () => new Date(),
     connect: connectRemote,
     dryRun,

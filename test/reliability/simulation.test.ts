@@ -69,7 +69,7 @@ const sabotages = [
   {
     name: 'ignoring updates that matter, as if only labels did',
     caught: /nothing was lost, and yet a tick had to write/,
-    wrapFunction: (fn) => ({ ...fn, watches: fn.watches.map((watch) => ({ ...watch, labelsOnly: true })) }),
+    wrapFunction: (fn) => ({ ...fn, watches: fn.watches.map((watch) => ({ ...watch, fields: ['metadata.labels'] })) }),
   },
   {
     name: 'taking an unreadable list for an empty one',

@@ -15,6 +15,7 @@ function passes(filter, attributes) {
   const [[dialect, operand]] = Object.entries(filter);
   if (dialect === 'all') return operand.every((inner) => passes(inner, attributes));
   if (dialect === 'any') return operand.some((inner) => passes(inner, attributes));
+  if (dialect === 'not') return !passes(operand, attributes);
   const compare = COMPARISONS[dialect];
   return Object.entries(operand).every(([name, wanted]) => name in attributes && compare(attributes[name], wanted));
 }

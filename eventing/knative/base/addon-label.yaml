@@ -12,16 +12,20 @@ metadata:
 spec:
   broker: hubfn
   filters:
-    - any:
-        - exact:
-            apiversion: cluster.open-cluster-management.io/v1
-            kind: ManagedCluster
-        - exact:
-            apiversion: agent.open-cluster-management.io/v1
-            kind: KlusterletAddonConfig
-        - exact:
-            apiversion: addon.open-cluster-management.io/v1alpha1
-            kind: ManagedClusterAddOn
+    - all:
+        - any:
+            - exact:
+                apiversion: cluster.open-cluster-management.io/v1
+                kind: ManagedCluster
+            - exact:
+                apiversion: agent.open-cluster-management.io/v1
+                kind: KlusterletAddonConfig
+            - exact:
+                apiversion: addon.open-cluster-management.io/v1alpha1
+                kind: ManagedClusterAddOn
+        - not:
+            exact:
+              skip8d876572: 'true'
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

@@ -12,48 +12,52 @@ metadata:
 spec:
   broker: hubfn
   filters:
-    - any:
-        - exact:
-            apiversion: cluster.open-cluster-management.io/v1
-            kind: ManagedCluster
-        - exact:
-            apiversion: agent.open-cluster-management.io/v1
-            kind: KlusterletAddonConfig
-        - all:
+    - all:
+        - any:
             - exact:
-                apiversion: work.open-cluster-management.io/v1
-                kind: ManifestWork
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.update
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
+                apiversion: cluster.open-cluster-management.io/v1
+                kind: ManagedCluster
             - exact:
-                apiversion: addon.open-cluster-management.io/v1alpha1
-                kind: ManagedClusterAddOn
-            - any:
+                apiversion: agent.open-cluster-management.io/v1
+                kind: KlusterletAddonConfig
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
+                    apiversion: work.open-cluster-management.io/v1
+                    kind: ManifestWork
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
+                    apiversion: addon.open-cluster-management.io/v1alpha1
+                    kind: ManagedClusterAddOn
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
+                - exact:
+                    apiversion: rbac.authorization.k8s.io/v1
+                    kind: RoleBinding
+                - suffix:
+                    name: '-v2'
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
             - exact:
-                apiversion: rbac.authorization.k8s.io/v1
-                kind: RoleBinding
-            - suffix:
-                name: '-v2'
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.update
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - exact:
-            apiversion: imageregistry.open-cluster-management.io/v1alpha1
-            kind: ManagedClusterImageRegistry
-        - exact:
-            apiversion: v1
-            kind: ConfigMap
+                apiversion: imageregistry.open-cluster-management.io/v1alpha1
+                kind: ManagedClusterImageRegistry
+            - exact:
+                apiversion: v1
+                kind: ConfigMap
+        - not:
+            exact:
+              skip3d35867d: 'true'
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

@@ -12,17 +12,21 @@ metadata:
 spec:
   broker: hubfn
   filters:
-    - any:
-        - exact:
-            apiversion: cluster.open-cluster-management.io/v1
-            kind: ManagedCluster
-        - all:
+    - all:
+        - any:
             - exact:
-                apiversion: addon.open-cluster-management.io/v1alpha1
-                kind: ManagedClusterAddOn
-            - any:
+                apiversion: cluster.open-cluster-management.io/v1
+                kind: ManagedCluster
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
+                    apiversion: addon.open-cluster-management.io/v1alpha1
+                    kind: ManagedClusterAddOn
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+        - not:
+            exact:
+              skipb92bbd1b: 'true'
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

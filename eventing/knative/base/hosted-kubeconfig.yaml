@@ -12,33 +12,37 @@ metadata:
 spec:
   broker: hubfn
   filters:
-    - any:
-        - all:
-            - exact:
-                apiversion: hypershift.openshift.io/v1beta1
-                kind: HostedCluster
-            - any:
+    - all:
+        - any:
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.add
+                    apiversion: hypershift.openshift.io/v1beta1
+                    kind: HostedCluster
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.add
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
-        - all:
-            - exact:
-                apiversion: v1
-                kind: Secret
-                name: external-managed-kubeconfig
-            - any:
+                    apiversion: v1
+                    kind: Secret
+                    name: external-managed-kubeconfig
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: operator.open-cluster-management.io/v1
-                kind: Klusterlet
-            - prefix:
-                name: klusterlet-
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.add
+                    apiversion: operator.open-cluster-management.io/v1
+                    kind: Klusterlet
+                - prefix:
+                    name: klusterlet-
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.add
+        - not:
+            exact:
+              skipb61c8461: 'true'
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

@@ -12,73 +12,77 @@ metadata:
 spec:
   broker: hubfn
   filters:
-    - any:
-        - exact:
-            apiversion: cluster.open-cluster-management.io/v1
-            kind: ManagedCluster
-        - all:
+    - all:
+        - any:
             - exact:
-                apiversion: rbac.authorization.k8s.io/v1
-                kind: ClusterRole
-            - prefix:
-                name: 'open-cluster-management:managedcluster:'
-            - any:
+                apiversion: cluster.open-cluster-management.io/v1
+                kind: ManagedCluster
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
+                    apiversion: rbac.authorization.k8s.io/v1
+                    kind: ClusterRole
+                - prefix:
+                    name: 'open-cluster-management:managedcluster:'
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: rbac.authorization.k8s.io/v1
-                kind: ClusterRoleBinding
-            - prefix:
-                name: 'open-cluster-management:managedcluster:'
-            - any:
+                    apiversion: rbac.authorization.k8s.io/v1
+                    kind: ClusterRoleBinding
+                - prefix:
+                    name: 'open-cluster-management:managedcluster:'
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
+                    apiversion: rbac.authorization.k8s.io/v1
+                    kind: RoleBinding
+                - prefix:
+                    name: 'open-cluster-management:managedcluster:'
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: rbac.authorization.k8s.io/v1
-                kind: RoleBinding
-            - prefix:
-                name: 'open-cluster-management:managedcluster:'
-            - any:
+                    apiversion: v1
+                    kind: Namespace
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
+                    apiversion: addon.open-cluster-management.io/v1alpha1
+                    kind: ManagedClusterAddOn
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: v1
-                kind: Namespace
-            - any:
+                    apiversion: work.open-cluster-management.io/v1
+                    kind: ManifestWork
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+            - all:
                 - exact:
-                    type: dev.knative.apiserver.ref.update
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: addon.open-cluster-management.io/v1alpha1
-                kind: ManagedClusterAddOn
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: work.open-cluster-management.io/v1
-                kind: ManifestWork
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
-        - all:
-            - exact:
-                apiversion: agent.open-cluster-management.io/v1
-                kind: KlusterletAddonConfig
-            - any:
-                - exact:
-                    type: dev.knative.apiserver.ref.delete
+                    apiversion: agent.open-cluster-management.io/v1
+                    kind: KlusterletAddonConfig
+                - any:
+                    - exact:
+                        type: dev.knative.apiserver.ref.delete
+        - not:
+            exact:
+              skip6b1d081b: 'true'
   subscriber:
     ref:
       apiVersion: serving.knative.dev/v1

@@ -30,12 +30,19 @@ export interface WatchOptions extends GetOptions {
   readonly signal: AbortSignal;
 }
 
+export interface Listing {
+  readonly objects: KubeObject[];
+  readonly resourceVersion: string;
+}
+
 interface Page {
   readonly items: KubeObject[] | null;
   readonly metadata: { readonly continue?: string; readonly resourceVersion: string };
 }
 
-const PAGE_SIZE = 500;
+const FIRST_PAGE_SIZE = 50;
+const LARGEST_PAGE_SIZE = 500;
+const PAGE_BYTES = 1024 * 1024;
 const LIST_ATTEMPTS = 3;
 const WATCH_SECONDS = 300;
 // A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
@@ -74,9 +81,14 @@ export class LiveClient implements Kube {
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    return (await this.listWithVersion(kind, options)).objects as T[];
+  }
+
+  /** A list, and the place from which a watch continues it. */
+  async listWithVersion(kind: Kind, options: ListOptions = {}): Promise<Listing> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return (await this.#listPages(kind, options)) as T[];
+        return await this.#listPages(kind, options);
       } catch (error) {
         // An expired continue token spoils the pages so far.
         if (!isExpired(error) || attempt === LIST_ATTEMPTS) throw error;
@@ -136,19 +148,20 @@ export class LiveClient implements Kube {
     this.#transport.close();
   }
 
-  async #listPages(kind: Kind, options: ListOptions): Promise<KubeObject[]> {
-    const { pageSize = PAGE_SIZE, trim = (object: KubeObject) => object } = options;
+  async #listPages(kind: Kind, options: ListOptions): Promise<Listing> {
+    const { pageSize, signal, trim = (object: KubeObject) => object } = options;
     const objects: KubeObject[] = [];
-    let token: string | undefined;
-    do {
-      const page = await this.#page(kind, options, { limit: pageSize, continue: token });
-      for (const item of page.items ?? []) {
+    let paging: Query = { limit: pageSize ?? FIRST_PAGE_SIZE };
+    for (;;) {
+      signal?.throwIfAborted();
+      const { items, metadata } = await this.#page(kind, options, paging);
+      for (const item of items ?? []) {
         const kept = trim(typed(kind, item));
         if (kept) objects.push(kept);
       }
-      token = page.metadata.continue;
-    } while (token);
-    return objects;
+      if (!metadata.continue) return { objects, resourceVersion: metadata.resourceVersion };
+      paging = { limit: pageSize ?? pageSizeAfter(items ?? []), continue: metadata.continue };
+    }
   }
 
   async #page(kind: Kind, options: ListOptions, paging: Query): Promise<Page> {
@@ -157,7 +170,7 @@ export class LiveClient implements Kube {
   }
 
   #read(kind: Kind, path: string, accept: string | undefined): Promise<unknown> {
-    const send = (onTurn: () => void) => this.#send(kind, { method: 'GET', path, accept, onTurn });
+    const send = (onTurn: () => void) => this.#send(kind, { method: 'GET', path, accept, onTurn, gzip: true });
     return this.#reads.run(`${path} ${accept ?? ''}`, send);
   }
 
@@ -168,6 +181,13 @@ export class LiveClient implements Kube {
       throw explained(kind, error);
     }
   }
+}
+
+// A page is held whole, several times over, while it is parsed. So its size follows the objects', by a sample of them.
+function pageSizeAfter(items: readonly KubeObject[]): number {
+  const sample = items.filter((_, i) => i % 7 === 0);
+  const fitting = Math.floor((PAGE_BYTES * sample.length) / JSON.stringify(sample).length);
+  return Math.min(Math.max(fitting, FIRST_PAGE_SIZE), LARGEST_PAGE_SIZE);
 }
 
 // Otherwise the server drops a misspelt field with a warning, and the write never has its effect.

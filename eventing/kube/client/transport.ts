@@ -1,6 +1,7 @@
 import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { asError } from '../../support/errors.js';
 import type { Credentials } from './credentials.js';
@@ -11,6 +12,8 @@ export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly accept?: string;
+  /** The server then compresses an answer above 128 KiB. */
+  readonly gzip?: boolean;
   readonly body?: unknown;
   /** Called when the request has had its wait for a free connection, and is about to go. */
   readonly onTurn?: () => void;
@@ -92,7 +95,7 @@ export class Transport {
     request.onTurn?.();
     const deadline: Deadline = { ms: this.#timeoutMs };
     try {
-      return parseJson(await readText(await this.#open(request, deadline)));
+      return parseJson(await readText(await this.#open(request, deadline), request.gzip));
     } catch (error) {
       throw unreachable(error, request);
     } finally {
@@ -100,7 +103,7 @@ export class Transport {
     }
   }
 
-  async #open({ method, path, accept, body }: ApiRequest, deadline: Deadline, signal?: AbortSignal) {
+  async #open({ method, path, accept, gzip, body }: ApiRequest, deadline: Deadline, signal?: AbortSignal) {
     const { server, agent, auth, headers } = await this.#credentials.current();
     if (this.#closed) throw new Error('the client is closed');
     const payload = body === undefined ? undefined : JSON.stringify(body);
@@ -113,6 +116,7 @@ export class Transport {
           ...headers,
           'user-agent': 'hubfn',
           accept: accept ?? 'application/json',
+          ...(gzip && { 'accept-encoding': 'gzip' }),
           ...describeBody(method, payload),
         },
         method,
@@ -178,14 +182,15 @@ function describeBody(method: ApiRequest['method'], payload: string | undefined)
   return { 'content-type': type, 'content-length': Buffer.byteLength(payload) };
 }
 
-function readText(response: IncomingMessage): Promise<string> {
-  return new Promise((resolve, reject) => {
+async function readText(response: IncomingMessage, gzip = false): Promise<string> {
+  const bytes = await new Promise<Buffer>((resolve, reject) => {
     const chunks: Buffer[] = [];
     response
       .on('data', (chunk: Buffer) => chunks.push(chunk))
-      .on('end', () => resolve(Buffer.concat(chunks).toString()))
+      .on('end', () => resolve(Buffer.concat(chunks)))
       .on('error', reject);
   });
+  return (gzip && response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
 }
 
 // JSON.parse quotes its input when it fails, and the input may be a Secret.

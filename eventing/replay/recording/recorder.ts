@@ -72,7 +72,7 @@ export class Recorder {
 
   #watch(feed: Feed): Promise<void> {
     const { writer, log } = this.options;
-    return startWatching(this.client, [{ ...feed, verbs: EVENT_VERBS }], {
+    return startWatching(this.client, [{ name: 'record', watch: { ...feed, verbs: EVENT_VERBS } }], {
       log,
       signal: this.#ended.signal,
       wholeObjects: () => !feed.metadataOnly,

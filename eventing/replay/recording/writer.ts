@@ -40,9 +40,7 @@ export class RecordingWriter {
 
   change(time: Date, kind: Kind, { verb, ref, object }: ObjectChange): void {
     const event = { type: 'object', id: randomUUID(), time, verb, ref } as const;
-    // The hub's versions mean nothing in a replay.
-    const unversioned = { ...event, version: undefined, labelsVersion: undefined };
-    this.#line(toCloudEvent(unversioned, kind, this.source, object && slim(kind, object)).toJSON());
+    this.#line(toCloudEvent(event, kind, this.source, object && slim(kind, object)).toJSON());
     this.counts.events++;
   }
 

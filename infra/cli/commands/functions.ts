@@ -77,8 +77,9 @@ function writeVerbs({ verbs }: Access): string[] {
   return verbs.filter((verb) => !isRead(verb));
 }
 
-function describeScope({ namespace, name, namePrefix = '', nameSuffix = '', selector }: Scope): string {
-  const pattern = name ?? (namePrefix + nameSuffix && `${namePrefix}*${nameSuffix}`);
+function describeScope({ namespace, name, namePrefix = '', nameSuffix = '', nameContains, selector }: Scope): string {
+  const middle = nameContains ? `*${nameContains}*` : '*';
+  const pattern = name ?? ((namePrefix + nameSuffix || nameContains) && namePrefix + middle + nameSuffix);
   const parts = [pattern, namespace && `in ${namespace}`, selector && `labelled ${formatSelector(selector)}`];
   return parts.map((part) => (part ? ` ${part}` : '')).join('');
 }

@@ -27,6 +27,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
   - apiGroups:
       - agent.open-cluster-management.io
@@ -35,18 +36,21 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - addon.open-cluster-management.io
     resources:
       - managedclusteraddons
     verbs:
       - list
+      - watch
   - apiGroups:
       - work.open-cluster-management.io
     resources:
       - manifestworks
     verbs:
       - list
+      - watch
   - apiGroups:
       - ''
     resources:

@@ -27,6 +27,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
       - delete
   - apiGroups:
@@ -36,6 +37,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
   - apiGroups:
       - work.open-cluster-management.io
@@ -43,6 +45,7 @@ rules:
       - manifestworks
     verbs:
       - list
+      - watch
       - create
       - patch
       - delete
@@ -52,6 +55,7 @@ rules:
       - managedclusteraddons
     verbs:
       - list
+      - watch
       - create
       - patch
       - delete
@@ -67,6 +71,7 @@ rules:
       - rolebindings
     verbs:
       - list
+      - watch
       - create
       - patch
       - delete
@@ -77,12 +82,14 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - ''
     resources:
       - configmaps
     verbs:
       - list
+      - watch
   - apiGroups:
       - ''
     resources:

@@ -27,6 +27,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
   - apiGroups:
       - cluster.open-cluster-management.io
@@ -43,6 +44,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - coordination.k8s.io
     resources:
@@ -56,12 +58,14 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - addon.open-cluster-management.io
     resources:
       - managedclusteraddons
     verbs:
       - list
+      - watch
   - apiGroups:
       - addon.open-cluster-management.io
     resources:

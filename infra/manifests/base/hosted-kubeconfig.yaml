@@ -27,6 +27,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
   - apiGroups:
       - ''
@@ -37,6 +38,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - ''
     resources:
@@ -44,6 +46,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
   - apiGroups:
       - operator.open-cluster-management.io
     resources:

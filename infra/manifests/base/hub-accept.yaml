@@ -27,9 +27,9 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - patch
       - update
-      - watch
   - apiGroups:
       - cluster.open-cluster-management.io
     resources:
@@ -44,6 +44,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - create
       - patch
   - apiGroups:
@@ -53,6 +54,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - create
       - patch
       - delete
@@ -63,6 +65,7 @@ rules:
     verbs:
       - get
       - list
+      - watch
       - create
       - patch
       - delete
@@ -72,6 +75,7 @@ rules:
       - rolebindings
     verbs:
       - list
+      - watch
       - create
       - patch
       - delete
@@ -81,26 +85,27 @@ rules:
       - managedclusteraddons
     verbs:
       - list
+      - watch
       - delete
       - get
-      - watch
   - apiGroups:
       - work.open-cluster-management.io
     resources:
       - manifestworks
     verbs:
       - list
+      - watch
       - delete
       - get
       - patch
       - update
-      - watch
   - apiGroups:
       - agent.open-cluster-management.io
     resources:
       - klusterletaddonconfigs
     verbs:
       - list
+      - watch
   - apiGroups:
       - ''
     resources:

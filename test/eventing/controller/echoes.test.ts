@@ -2,7 +2,7 @@ import t from 'tap';
 import { secondsAfter, waitFor } from 'hubfn';
 import { NOW } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';
-import { changed, copier, copiesIn, Copy, copy, gate, Original, original, watchOf } from '../../support/runtime.js';
+import { changed, copier, copiesIn, Copy, copy, gate, Original, original } from '../../support/runtime.js';
 import { running, TICK, unavailable } from '../../support/runtime.js';
 
 const versionIn = async (hub, kind) => Number((await hub.get(kind, { name: 'a' })).metadata.resourceVersion);
@@ -78,13 +78,4 @@ t.test('nothing is taken as seen by a run that failed or waits, or that was long
   cases.push(await afterRun(copier(), { now: () => now }));
   now = secondsAfter(NOW, 31);
   for (const { hub, causesRun } of cases) t.ok(await causesRun(await latest(hub, Original)));
-});
-
-t.test('only a function that reads metadata alone lets an update pass that left it unchanged', async (t) => {
-  for (const labelsOnly of [true, undefined]) {
-    const { hub, causesRun } = await afterRun({ ...copier(), watches: [{ ...watchOf(Original), labelsOnly }] });
-    const labelsVersion = await versionIn(hub, Original);
-    hub.put(original('a', 'new'));
-    t.equal(await causesRun(await latest(hub, Original, { labelsVersion })), !labelsOnly);
-  }
 });

@@ -127,7 +127,7 @@ t.test('any ping is a tick, and other types are not ours', async (t) => {
 
 t.test('reads back what the watcher sends', async (t) => {
   const event = { ...decoded, time: new Date(0), ref: refTo(Lease, { namespace: 'east', name: 'lease' }) };
-  Object.assign(event, { version: 12, labelsVersion: 7 });
+  Object.assign(event, { version: 12 });
   for (const mode of ['binary', 'structured']) {
     const { headers, body } = HTTP[mode](toCloudEvent(event, Lease, 'https://hub'));
     t.strictSame(eventsIn([headers, body]), [event], mode);

@@ -25,7 +25,7 @@ const event = (name, more = {}) => ({
 
 function hosted(t, hub, options = {}, fn = copier()) {
   const live = running(fn, hub, options);
-  const app = buildHost(live.dispatcher, live.metrics);
+  const app = buildHost(live.dispatcher, live.metrics, options.answerSeconds);
   t.teardown(() => app.close());
   const post = (payload, { url = '/', headers = {} } = {}) => {
     const type = `application/cloudevents${Array.isArray(payload) ? '-batch' : ''}+json`;
@@ -167,3 +167,20 @@ t.test('a failure is recorded as a Kubernetes Event once, and only on an object 
   const recorded = (await hub.list(KubeEvent)).map(({ involvedObject, message }) => [involvedObject.name, message]);
   t.strictSame(recorded, [['a', 'broken']]);
 });
+
+t.test(
+  'an event that waits too long is accepted, and its work is done even if the process is told to stop',
+  async (t) => {
+    const [hub, stall] = [memoryHub([original('a'), original('b')]), gate()];
+    const { post, dispatcher } = hosted(t, hub, { ...stalledAt(stall), concurrentKeys: 1, answerSeconds: 0.001 });
+    const answers = await Promise.all([post(event('a')), post(event('b'))]);
+    t.strictSame(
+      answers.map(({ statusCode }) => statusCode),
+      [202, 202],
+    );
+    const stopped = dispatcher.stop();
+    stall.open();
+    await stopped;
+    t.strictSame(await copiesIn(hub), { a: 'hello', b: 'hello' });
+  },
+);

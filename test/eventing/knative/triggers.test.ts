@@ -41,3 +41,11 @@ t.test('a tick reaches its own function alone', async (t) => {
   for (const name of ALL_NAMES) t.strictSame(takers(tickCloudEvent(tickSourceOf(name, 'hubfn'))), [`${name}-ticks`]);
   t.strictSame(takers(tickCloudEvent(tickSourceOf('hub-accept', 'another'))), []);
 });
+
+t.test('an event passes over the functions that the watcher says it does not concern', async (t) => {
+  const { kind, event } = events.find(({ kind }) => kind.kind === 'ManagedCluster');
+  const [skipped, ...others] = takers(toCloudEvent(event, kind, 'https://hub'));
+  const skip = [skipped.replace(/-events$/, '')];
+  t.strictSame(takers(toCloudEvent({ ...event, skip }, kind, 'https://hub')), others);
+  t.ok(others.length > 0);
+});

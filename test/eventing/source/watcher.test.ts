@@ -24,12 +24,16 @@ async function watching(t, answers, watches = [watchOf(Secret)], options = {}) {
   );
   const [stop, seen, logs] = [new AbortController(), [], capturedLog()];
   t.teardown(() => stop.abort());
-  await startWatching(stub.client, watches, {
-    log: logs.log,
-    signal: stop.signal,
-    onEvent: ({ verb, ref }) => seen.push(`${verb} ${ref.kind} ${ref.namespace}/${ref.name}`),
-    onGap: () => seen.push('gap'),
-  });
+  await startWatching(
+    stub.client,
+    watches.map((watch) => ({ name: 'test', watch })),
+    {
+      log: logs.log,
+      signal: stop.signal,
+      onEvent: ({ verb, ref }) => seen.push(`${verb} ${ref.kind} ${ref.namespace}/${ref.name}`),
+      onGap: () => seen.push('gap'),
+    },
+  );
   const starts = () => stub.requests.filter(({ query }) => query.watch).map(({ query }) => query.resourceVersion);
   return { ...stub, ...logs, seen, starts };
 }
@@ -108,37 +112,30 @@ t.test('a watch that goes silent without an error is given up', async (t) => {
   await t.rejects(next, { status: 0, message: /went silent/ });
 });
 
-t.test('tells each version, and for a labelsOnly watch the version at which the labels last changed', async (t) => {
-  const at = (resourceVersion, more) => ({
-    metadata: { namespace: 'east', name: 'a', uid: 'u', resourceVersion, ...more },
+t.test('tells each version, and which functions an update of other fields does not concern', async (t) => {
+  const at = (resourceVersion, type, labels) => ({
+    metadata: { namespace: 'east', name: 'a', uid: 'u', resourceVersion, labels },
+    type,
   });
-  const labels = { a: 'b' };
-  const changes = [
-    at('101'),
-    at('102', { labels }),
-    at('103', { labels }),
-    at('104'),
-    at('105', { annotations: labels }),
-  ];
-  changes.push(at('106', { annotations: labels, deletionTimestamp: '2030-01-01T12:00:00Z' }));
-  let watch;
-  const { client } = await stubServer(t, ({ query }, response) => {
-    if (query.watch) watch = response;
-    else sendJson(response, 200, { items: [at('90')], metadata: { resourceVersion: '100' } });
+  const changes = [at('101', 'x'), at('102', 'y'), at('103', 'y', { a: 'b' }), at('104', 'z')];
+  const { client, requests } = await stubServer(t, ({ query }, response) => {
+    if (!query.watch) sendJson(response, 200, { items: [at('90', 'x')], metadata: { resourceVersion: '100' } });
+    else response.write(changes.map((object) => `${JSON.stringify({ type: 'MODIFIED', object })}\n`).join(''));
   });
-  const [stop, seen, lists] = [new AbortController(), [], t.capture(client, 'list', client.list)];
+  const [stop, seen] = [new AbortController(), []];
   t.teardown(() => stop.abort());
-  await startWatching(client, [{ ...watchOf(Secret), labelsOnly: true }], {
+  const subscribers = ['type', 'metadata.labels'].map((name) => ({
+    name,
+    watch: watchOf({ kind: Secret, fields: [name] }),
+  }));
+  await startWatching(client, subscribers, {
     log: capturedLog().log,
     signal: stop.signal,
-    onEvent: ({ version, labelsVersion }) => seen.push(`${version} ${labelsVersion}`),
+    onEvent: ({ version, skip }) => seen.push([version, ...skip]),
   });
-  await lists()[0].returned;
-  await eventually('the watch', () => watch);
-  for (const object of changes) watch.write(`${JSON.stringify({ type: 'MODIFIED', object })}\n`);
-  watch.write(`${JSON.stringify({ type: 'DELETED', object: at('107') })}\n`);
-  await eventually('the events', () => seen.length === 7);
-  t.strictSame(seen, ['101 90', '102 102', '103 102', '104 104', '105 105', '106 106', 'undefined undefined']);
+  await eventually('the events', () => seen.length === 3);
+  t.strictSame(seen, [[102, 'metadata.labels'], [103, 'type'], [104]]);
+  t.match(requests[1], { query: { resourceVersion: '100' }, headers: { accept: /^application\/json$/ } });
 });
 
 t.test("events have ApiServerSource's shape, empty namespace included", async (t) => {

@@ -91,7 +91,7 @@ t.test('each webhook rule can fail', async (t) => {
     ['Trigger', ({ spec }) => (spec.fliters = []), 'a Trigger has no field fliters'],
     ['Trigger', ({ spec }) => (spec.filters[0].exact = { kind: 'A' }), 'a filter has one dialect'],
     ['Trigger', ({ spec }) => (spec.filters = [{ cesql: 'a = (' }]), 'a filter has no field cesql'],
-    ['Trigger', ({ spec }) => (spec.filters[0].any = []), 'a filter is not empty'],
+    ['Trigger', ({ spec }) => (spec.filters[0].all = []), 'a filter is not empty'],
     ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.apiVersion = 'v1'), 'attribute names are lowercase'],
     ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.namespace = ''), 'attribute values are not empty'],
     [
@@ -231,7 +231,7 @@ t.test('a function that works in a namespace of its own', async (t) => {
   t.strictSame(
     roles({ dryRun: ['tenant'] }).map((role) => [describe(role), role.rules]),
     [
-      ['Role theirs/hubfn:tenant', [{ apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list'] }]],
+      ['Role theirs/hubfn:tenant', [{ apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list', 'watch'] }]],
       ['ClusterRole hubfn:tenant', []],
     ],
     'a dry run only reads, and empties the roles that it has no use for',

@@ -33,11 +33,12 @@ function* delivery(spec) {
 
 function* filter(expression) {
   yield ['a filter has one dialect', Object.keys(expression).length === 1];
-  // cesql and not are valid too, but nothing here could check or obey them.
-  yield* only('a filter', expression, 'all any exact prefix suffix');
+  // cesql is valid too, but nothing here could check or obey it.
+  yield* only('a filter', expression, 'all any not exact prefix suffix');
   for (const operand of Object.values(expression)) {
     yield ['a filter is not empty', Object.keys(operand).length > 0];
     if (Array.isArray(operand)) for (const inner of operand) yield* filter(inner);
+    else if (operand === expression.not) yield* filter(operand);
     else if (typeof operand === 'object') {
       yield ['attribute names are lowercase', Object.keys(operand).every((name) => /^[a-z][a-z0-9]*$/.test(name))];
       yield ['attribute values are not empty', Object.values(operand).every((v) => typeof v === 'string' && v !== '')];

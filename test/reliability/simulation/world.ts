@@ -5,7 +5,7 @@ import { ApiError } from '../../../eventing/kube/errors.js';
 import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { inScope } from '../../../eventing/kube/scope.js';
 import { deservesRetry, Dispatcher } from '../../../eventing/controller/dispatcher.js';
-import { LabelHistory } from '../../../eventing/source/label-history.js';
+import { ChangeFilter } from '../../../eventing/source/change-filter.js';
 import { hosted, secret } from '../../functions/hosted-kubeconfig/fixtures.js';
 import { namespace, NOW } from '../../support/fixtures.js';
 import { intercepted, TICK } from '../../support/runtime.js';
@@ -32,7 +32,7 @@ export class World {
   tally = { moves: 0, writes: 0, drop: 0, repeat: 0, delay: 0, error: 0, crash: 0 };
 
   #moves = [];
-  #labels = new LabelHistory();
+  #filters = new Map();
   #actor;
   #outsidersAwake = false;
 
@@ -104,11 +104,15 @@ export class World {
     this.wakeOutsiders();
 
     const version = this.versioned && after ? Number(after.metadata.resourceVersion) : undefined;
-    const versions = version && { version, labelsVersion: this.#labels.changedAt(after.metadata, version) };
-    const selects = ({ kind, scope, verbs }) =>
-      sameKind(kind, object) && verbs.includes(verb) && inScope(scope, object);
-    for (const service of this.services.filter(({ fn }) => fn.watches.some(selects))) {
-      this.#send(service, { type: 'object', id: 'event', verb, ref: refOf(object), ...versions });
+    const selects = ({ kind, scope }) => sameKind(kind, object) && inScope(scope, object);
+    const hears = ({ name, watches }) =>
+      watches.filter(selects).filter((watch) => {
+        if (!this.versioned) return watch.verbs.includes(verb);
+        if (!this.#filters.has(watch)) this.#filters.set(watch, new ChangeFilter([{ name, watch }]));
+        return this.#filters.get(watch).concerned(verb, object).length > 0;
+      }).length > 0;
+    for (const service of this.services.filter(({ fn }) => hears(fn))) {
+      this.#send(service, { type: 'object', id: 'event', verb, ref: refOf(object), version });
     }
   }
 

@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { writeFileSync } from 'node:fs';
 import t from 'tap';
 import { objectOf } from 'hubfn';
@@ -159,3 +160,19 @@ for (const field of ['tokenFile', 'token-file']) {
     );
   });
 }
+
+t.test('pages are compressed, are smaller for large objects, and stop when the caller gives up', async (t) => {
+  const stop = new AbortController();
+  const sizes = [10, 10_000, 10];
+  const { client, requests } = await stubServer(t, (_request, response) => {
+    const items = [{ metadata: { name: 'a' }, data: { a: 'x'.repeat(sizes.shift()) } }];
+    if (sizes.length === 0) stop.abort(new Error('past its deadline'));
+    response.writeHead(200, { 'content-encoding': 'gzip' });
+    response.end(gzipSync(JSON.stringify({ items, metadata: { continue: 'more' } })));
+  });
+  await t.rejects(client.list(Secret, { signal: stop.signal }), /past its deadline/);
+  t.strictSame(
+    requests.map(({ query }) => query.limit),
+    ['50', '500', '104'],
+  );
+});
