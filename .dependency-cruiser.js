@@ -14,10 +14,11 @@ const LAYERS = {
     'knative',
     'source',
     'replay',
+    'mistakes',
   ],
   'eventing/kube/': ['client', 'memory'],
   'eventing/replay/': ['recording', 'input', 'engine', 'report', 'expect', 'send', 'preview'],
-  'infra/': ['local', 'settings', 'process', 'manifests', 'doctor', 'bundle', 'cli'],
+  'infra/': ['local', 'settings', 'process', 'manifests', 'doctor', 'project', 'scaffold', 'bundle', 'cli'],
 };
 
 const oneWay = Object.entries(LAYERS).flatMap(([parent, folders]) =>

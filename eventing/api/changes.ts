@@ -5,6 +5,7 @@ import type { Condition, KubeObject, ObjectMeta, OwnerReference, Patch, Subresou
 import { refuseUnknown } from '../support/options.js';
 import type { Change } from './plan.js';
 import { withPruning } from './pruning.js';
+import { traced } from './sites.js';
 
 // Each builder returns undefined when the object is already as wanted, so a plan can state its wishes unconditionally.
 
@@ -21,7 +22,7 @@ export interface EnsureOptions extends Pick<PatchOptions, 'lists'> {
 
 /** Creates an object. If one of that name exists by then, the key is planned again. */
 export function create(object: KubeObject, reason: string): Change {
-  return { type: 'create', object, reason };
+  return traced({ type: 'create', object, reason });
 }
 
 /** Makes `live` hold the `wanted` fields. Others are left as they are; `null` removes one. */
@@ -34,12 +35,12 @@ export function patch<T extends KubeObject>(
   refuseUnknown(options, ['subresource', 'lists'], 'patch');
   const { subresource, lists } = options;
   const fields = differingFields(live, wanted as Fields, lists);
-  return fields && { type: 'patch', object: live, patch: fields, reason, ...(subresource && { subresource }) };
+  return fields && traced({ type: 'patch', object: live, patch: fields, reason, ...(subresource && { subresource }) });
 }
 
 /** Deletes this very object, and never a later one of the same name. */
 export function remove(live: KubeObject | undefined, reason: string): Change | undefined {
-  return live && !isDeleting(live) ? { type: 'delete', object: live, reason } : undefined;
+  return live && !isDeleting(live) ? traced({ type: 'delete', object: live, reason }) : undefined;
 }
 
 /** Creates `wanted`, or patches `live` to hold it. An object on its way out is left to go, and made again later. */

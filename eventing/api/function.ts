@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { extended, type Fields, isRecord } from '../kube/fields.js';
 import { refTo } from '../kube/objects.js';
 import type { Kind, ObjectName, ObjectRef } from '../kube/types.js';
-import { asError, isTerminal, TerminalError } from '../support/errors.js';
-import { refuseUnknown } from '../support/options.js';
+import { Mistake, refuseUnknown } from '../support/options.js';
 import type { Context, Survey } from './context.js';
 import type { Declaration, DeclarationSpec } from './declaration.js';
 import { type Key, parseKey } from './key.js';
@@ -51,6 +50,8 @@ export interface HubFunction extends Declaration {
 export interface FunctionDefinition {
   readonly name: string;
   readonly summary: string;
+  /** @internal Its stack tells where the function was defined. */
+  readonly origin: Error;
   /** @internal */
   readonly settings: z.ZodType;
   /** @internal */
@@ -71,6 +72,7 @@ export function defineFunction<Settings = object, Facts = never>(
 ): FunctionDefinition {
   const { name, summary, survey } = spec;
   refuseUnknown(spec, [...DECLARED, ...DESCRIBED, ...INTERNAL], `function ${name}`);
+  checkParts(spec);
   const schema = spec.settings ?? z.strictObject({});
 
   function configure(section: unknown = {}): HubFunction {
@@ -92,7 +94,28 @@ export function defineFunction<Settings = object, Facts = never>(
     };
   }
   const portable = (section: unknown) => (spec.portable && isRecord(section) ? spec.portable(section) : section);
-  return { name, summary, settings: schema, portable, configure };
+  return { name, summary, origin: new Error(), settings: schema, portable, configure };
+}
+
+function checkParts({
+  name,
+  summary,
+  plan,
+  settings,
+  tickSeconds,
+}: Partial<Record<keyof FunctionSpec<never, never>, unknown>>): void {
+  const demand = (part: string, met: boolean, what: string) => {
+    if (!met) throw new Mistake(`defineFunction: ${part} must be ${what}.`, part);
+  };
+  demand('name', typeof name === 'string', 'text');
+  demand('summary', typeof summary === 'string', 'a line of text');
+  demand('plan', typeof plan === 'function', 'a function: async plan(key, context) { ... }');
+  demand('settings', settings === undefined || settings instanceof z.ZodType, 'a zod schema: z.strictObject({ ... })');
+  demand(
+    'tickSeconds',
+    tickSeconds === undefined || (typeof tickSeconds === 'number' && tickSeconds >= 1),
+    '1 or more',
+  );
 }
 
 function withSettings<Settings>(spec: Declared<Settings>, settings: Settings): DeclarationSpec {
@@ -104,7 +127,7 @@ function checkedDeclaration(name: string, declared: DeclarationSpec): Declaratio
   try {
     return resolveDeclaration(declared);
   } catch (cause) {
-    throw isTerminal(cause) ? new TerminalError(`function ${name}: ${asError(cause).message}`, { cause }) : cause;
+    throw cause instanceof Mistake ? new Mistake(`function ${name}: ${cause.message}`, cause.word) : cause;
   }
 }
 

@@ -2,6 +2,7 @@
 
 // Declaring
 export { defineFunction, type FunctionDefinition, type FunctionSpec } from './function.js';
+export { type Config, defineConfig } from './config.js';
 export { defineKind } from '../kube/schema.js';
 export type { AccessSpec, AccessVerb, EventVerb, Grant, KeyMapper, WatchSpec } from './declaration.js';
 export type { Key } from './key.js';

@@ -5,8 +5,7 @@ import { sameKind } from '../kube/objects.js';
 import { type Scope, within } from '../kube/scope.js';
 import { faultInSelector } from '../kube/selector.js';
 import type { Kind } from '../kube/types.js';
-import { TerminalError } from '../support/errors.js';
-import { refuseUnknown } from '../support/options.js';
+import { Mistake, refuseUnknown } from '../support/options.js';
 import { suggest } from '../support/spelling.js';
 import {
   type Access,
@@ -38,7 +37,7 @@ interface Source {
   readonly key: NonNullable<WatchSpec['key']>;
 }
 
-/** Checks a declaration, and works out what it implies. Throws a TerminalError that says which part is wrong. */
+/** Checks a declaration, and works out what it implies. Throws a Mistake that says which part is wrong. */
 export function resolveDeclaration(spec: DeclarationSpec): Declaration {
   const { owns = [], watches = [], keys = [], grants = [], cautions = [] } = spec;
   const primary = spec.for && sourceOf('for', spec.for);
@@ -47,7 +46,7 @@ export function resolveDeclaration(spec: DeclarationSpec): Declaration {
     ...owns.map((entry) => sourceOf('owns', entry, primary?.kind)),
     ...watches.map((entry) => sourceOf('watches', entry, primary?.kind)),
   ];
-  if (sources.length + keys.length === 0) throw new TerminalError('nothing would ever wake it. Give it a "for".');
+  if (sources.length + keys.length === 0) throw new Mistake('nothing would ever wake it. Give it a "for".', 'name');
 
   const access = withImplied((spec.access ?? []).map(accessOf), sources);
   return {
@@ -78,10 +77,10 @@ function sourceOf(part: Source['part'], entry: Kind | WatchSpec, primary?: Kind)
     ...scope
   } = spec;
   checkWords(events, EVENT_VERBS, `${where} has no event`);
-  if (events.length === 0) throw new TerminalError(`${where} has no events. To only read it, move it to access.`);
+  if (events.length === 0) throw new Mistake(`${where} has no events. To only read it, move it to access.`, 'events');
   const odd = fields?.find((path) => !isFieldPath(path));
   if (odd !== undefined)
-    throw new TerminalError(`${where}: ${odd} is not a field such as spec or metadata.labels[team].`);
+    throw new Mistake(`${where}: ${odd} is not a field such as spec or metadata.labels[team].`, part);
   return { part, kind, scope, events, fields, key: key ?? defaultKey(kind, primary ?? kind, where) };
 }
 
@@ -89,7 +88,7 @@ function sourceOf(part: Source['part'], entry: Kind | WatchSpec, primary?: Kind)
 function defaultKey(kind: Kind, primary: Kind, where: string): KeyMapper {
   if (kind.namespaced === primary.namespaced) return (name) => name;
   if (kind.namespaced) return ({ namespace }) => ({ name: namespace });
-  throw new TerminalError(`${where} has no namespace to tell which ${primary.kind} it concerns. Give it a key.`);
+  throw new Mistake(`${where} has no namespace to tell which ${primary.kind} it concerns. Give it a key.`, kind.kind);
 }
 
 function accessOf(spec: AccessSpec): Access {
@@ -118,7 +117,7 @@ function withImplied(stated: readonly Access[], sources: readonly Source[]): Acc
   }
 
   const idle = stated.find(({ kind }) => access.every((a) => !sameKind(a.kind, kind) || a.verbs.length === 0));
-  if (idle) throw new TerminalError(`access: ${idle.kind.kind} allows nothing. Give it verbs.`);
+  if (idle) throw new Mistake(`access: ${idle.kind.kind} allows nothing. Give it verbs.`, 'access');
   return access.filter(({ verbs }) => verbs.length > 0);
 }
 
@@ -146,17 +145,18 @@ function watchOf({ part, kind, scope, events, fields: stated, key }: Source, acc
 
 /** Returns how messages name the entry. */
 function checkEntry(part: string, entry: (Scope & { kind?: Partial<Kind> }) | undefined, more: string[]): string {
-  if (!entry?.kind?.plural) throw new TerminalError(`an entry of ${part} has no kind. Import one, or use defineKind.`);
+  if (!entry?.kind?.plural) throw new Mistake(`an entry of ${part} has no kind. Import one, or use defineKind.`, part);
   const { kind, namespace, selector } = entry;
   const where = `${part}: ${kind.kind ?? ''}`;
   refuseUnknown(entry, ['kind', ...SCOPE_OPTIONS, ...more], where);
-  if (namespace !== undefined && !kind.namespaced) throw new TerminalError(`${where} has no namespace. Remove it.`);
+  if (namespace !== undefined && !kind.namespaced)
+    throw new Mistake(`${where} has no namespace. Remove it.`, 'namespace');
   const fault = selector && faultInSelector(selector);
-  if (fault) throw new TerminalError(`${where}: in its selector, ${fault}.`);
+  if (fault) throw new Mistake(`${where}: in its selector, ${fault}.`, 'selector');
   return where;
 }
 
 function checkWords(words: readonly string[], known: readonly string[], complaint: string): void {
   const unknown = words.find((word) => !known.includes(word));
-  if (unknown !== undefined) throw new TerminalError(`${complaint} ${unknown}. ${suggest(unknown, known)}`);
+  if (unknown !== undefined) throw new Mistake(`${complaint} ${unknown}. ${suggest(unknown, known)}`, unknown);
 }

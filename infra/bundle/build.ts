@@ -3,7 +3,8 @@ import { chmod, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { FUNCTIONS } from '../../functions/index.js';
-import { BANNER, BUNDLE_OPTIONS, ROOT } from './options.js';
+import { FOR_NODE } from '../project/compile.js';
+import { BUNDLE_OPTIONS, ROOT } from './options.js';
 
 const names = FUNCTIONS.map(({ name }) => name);
 
@@ -16,7 +17,7 @@ function buildFunction(name: string): Promise<unknown> {
 }
 
 async function buildCli(): Promise<void> {
-  const banner = { js: `#!/usr/bin/env node\n${BANNER}` };
+  const banner = { js: `#!/usr/bin/env node\n${FOR_NODE.banner.js}` };
   await build({ ...BUNDLE_OPTIONS, banner, entryPoints: ['infra/cli/main.ts'], outfile: 'dist/hubfn.js' });
   await chmod(join(ROOT, 'dist/hubfn.js'), 0o755);
 }

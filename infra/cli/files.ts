@@ -3,7 +3,6 @@ import type { Kind } from '../../eventing/kube/types.js';
 import { readInputs } from '../../eventing/replay/input/index.js';
 import type { Input } from '../../eventing/replay/input/types.js';
 import { Printer } from '../../eventing/replay/report/printer.js';
-import { FUNCTIONS } from '../../functions/index.js';
 import type { Setup } from '../settings/settings.js';
 import { redact } from './redact.js';
 
@@ -28,8 +27,8 @@ export function printWarning(stderr: Output, message: string): void {
 }
 
 /** The kinds of every function that can be configured, so that a file is checked the same whichever are chosen. */
-export function knownKinds({ sections }: Setup): Kind[] {
-  const functions = FUNCTIONS.flatMap(({ name, settings, configure }) =>
+export function knownKinds({ definitions, sections }: Setup): Kind[] {
+  const functions = definitions.flatMap(({ name, settings, configure }) =>
     settings.safeParse(sections[name] ?? {}).success ? [configure(sections[name] ?? {})] : [],
   );
   return [...new Set(functions.flatMap(({ watches, access }) => [...watches, ...access]).map(({ kind }) => kind))];

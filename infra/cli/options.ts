@@ -1,13 +1,26 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
+import { UsageError } from '../../eventing/support/errors.js';
 import { FUNCTIONS } from '../../functions/index.js';
+import { findConfig } from '../project/find.js';
+import { type Catalogue, isChosen } from '../settings/choice.js';
 import { type Choice, loadSetup, type Setup } from '../settings/settings.js';
 
 /** The options that every command takes. */
-export type GlobalOptions = Choice & ClusterChoice;
+export type GlobalOptions = Choice & ClusterChoice & { readonly project?: boolean };
 
-export function setupFor(command: Command): Promise<Setup> {
-  return loadSetup(FUNCTIONS, command.optsWithGlobals<GlobalOptions>());
+/** The built-in functions, and those of the project in the working folder. */
+export async function catalogueFor(command: Command): Promise<Catalogue> {
+  const file = command.optsWithGlobals<GlobalOptions>().project === false ? undefined : findConfig();
+  return file ? (await import('../project/load.js')).loadProject(file) : { definitions: FUNCTIONS };
+}
+
+export async function setupFor(command: Command, catalogue?: Catalogue): Promise<Setup> {
+  const { definitions, listed } = catalogue ?? (await catalogueFor(command));
+  if (listed?.length === 0 && !isChosen(command.optsWithGlobals())) {
+    throw new UsageError('This project lists no functions. Add one: hubfn new NAME');
+  }
+  return loadSetup(definitions, { ...command.optsWithGlobals<GlobalOptions>(), listed });
 }
 
 /** A list of names, separated by commas. The option may be repeated. */

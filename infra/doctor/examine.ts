@@ -1,5 +1,5 @@
 import { asError } from '../../eventing/support/errors.js';
-import type { HubFunction } from '../../eventing/api/function.js';
+import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { fail, type Finding, ok, unknown } from './finding.js';
 import { Installation } from './installation.js';
@@ -10,6 +10,7 @@ import { checkOtherControllers } from './other-controllers.js';
 
 export interface Examination {
   readonly namespace: string;
+  readonly definitions: readonly FunctionDefinition[];
   readonly functions: readonly HubFunction[];
   /** The functions were chosen by name. Otherwise those that are deployed, if any, are examined instead. */
   readonly chosen: boolean;
@@ -20,12 +21,14 @@ export type Report = Readonly<Record<string, readonly Finding[]>>;
 
 /** Only reads. */
 export async function examine(client: LiveClient, examination: Examination): Promise<Report> {
-  const { namespace } = examination;
+  const { namespace, definitions } = examination;
   const cluster = await checkCluster(client);
   if (cluster.status !== 'ok') return { Cluster: [cluster] };
 
   let unreadable: unknown;
-  const installation = await Installation.read(client, namespace).catch((error: unknown) => void (unreadable = error));
+  const installation = await Installation.read(client, namespace, definitions).catch(
+    (error: unknown) => void (unreadable = error),
+  );
   const functions = subjectsOf(examination, installation);
   const deployed = functions.flatMap((fn) => installation?.deployed(fn) ?? []);
   const accounts = installation ? deployed.map((one) => checkAccounts(client, installation, one)) : [];

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import type { HubFunction } from '../../eventing/api/function.js';
+import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import { ApiServerSource, KNATIVE_KINDS, type KnativeObject, Service } from '../../eventing/knative/kinds.js';
 import { type Feed, feedsCovering } from '../../eventing/knative/sources.js';
 import { readSubscriptions } from '../../eventing/source/subscriptions.js';
@@ -8,7 +8,6 @@ import { ConfigMap } from '../../eventing/kube/kinds.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import type { Watched } from '../../eventing/api/declaration.js';
-import { FUNCTIONS } from '../../functions/index.js';
 import { PART_OF } from '../manifests/labels.js';
 import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';
 import { isServed } from './platform.js';
@@ -32,7 +31,11 @@ export class Installation {
   ) {}
 
   /** Throws if any of it is unreadable. */
-  static async read(client: LiveClient, namespace: string): Promise<Installation> {
+  static async read(
+    client: LiveClient,
+    namespace: string,
+    definitions: readonly FunctionDefinition[],
+  ): Promise<Installation> {
     const ours = { namespace, selector: { matchLabels: { [PART_OF]: 'hubfn' } } };
     const lists = KNATIVE_KINDS.map(async (kind) => ((await isServed(client, kind)) ? client.list(kind, ours) : []));
     const objects = (await Promise.all(lists)).flat();
@@ -48,7 +51,12 @@ export class Installation {
       const settings = configMaps.find(({ metadata }) =>
         pod?.volumes?.some((v) => v.configMap?.name === metadata.name),
       );
-      const fn = settings && configured(name, settings);
+      const definition = definitions.find((candidate) => candidate.name === name);
+      if (!definition) {
+        faults.push(`Service ${name} runs a function that is not known here. Run this in its project's folder.`);
+        return [];
+      }
+      const fn = settings && configured(definition, settings);
       if (!fn) {
         faults.push(`Service ${name} has no settings that this version of hubfn understands.`);
         return [];
@@ -73,10 +81,10 @@ export class Installation {
   }
 }
 
-function configured(name: string, { data }: ConfigMap): HubFunction | undefined {
+function configured({ name, configure }: FunctionDefinition, { data }: ConfigMap): HubFunction | undefined {
   try {
     const section = valueAt(parse(data?.[SETTINGS_FILE] ?? '', { version: '1.1' }), [name]);
-    return FUNCTIONS.find((definition) => definition.name === name)?.configure(section);
+    return configure(section);
   } catch {
     return undefined;
   }

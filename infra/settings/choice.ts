@@ -3,8 +3,15 @@ import { UsageError } from '../../eventing/support/errors.js';
 import { suggest } from '../../eventing/support/spelling.js';
 import { ALTERNATIVES, DEFAULT_FUNCTIONS, type Preset, PRESETS } from '../../functions/presets.js';
 
+/** The functions that there are to choose from. */
+export interface Catalogue {
+  readonly definitions: readonly FunctionDefinition[];
+  /** In a project, those that its config lists. They take the place of the built-in defaults. */
+  readonly listed?: readonly string[];
+}
+
 /** The flags that choose functions. */
-export interface FunctionChoice {
+export interface FunctionChoice extends Pick<Catalogue, 'listed'> {
   readonly preset?: string;
   /** With a preset, these are added to it. */
   readonly only?: readonly string[];
@@ -18,7 +25,7 @@ export function choose(
   definitions: readonly FunctionDefinition[],
   choice: FunctionChoice,
 ): { preset?: Preset; chosen: FunctionDefinition[] } {
-  const names = isChosen(choice) ? namesIn(choice) : DEFAULT_FUNCTIONS;
+  const names = isChosen(choice) ? namesIn(choice) : (choice.listed ?? DEFAULT_FUNCTIONS);
   const chosen = names.map((name) => named(definitions, name, 'function'));
   for (const group of ALTERNATIVES) {
     const both = group.filter((name) => names.includes(name));

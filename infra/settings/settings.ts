@@ -4,7 +4,7 @@ import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
 import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
 import type { Preset } from '../../functions/presets.js';
-import { choose, type FunctionChoice } from './choice.js';
+import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
 
 export const DEFAULT_NAMESPACE = 'hubfn';
@@ -44,9 +44,7 @@ export interface Choice extends FunctionChoice {
   readonly namespace?: string;
 }
 
-export interface Setup {
-  /** Every function that could have been chosen. */
-  readonly definitions: readonly FunctionDefinition[];
+export interface Setup extends Catalogue {
   readonly preset?: Preset;
   readonly functions: readonly HubFunction[];
   readonly runtime: RuntimeSettings;
@@ -75,6 +73,7 @@ export async function loadSetup(
   }
   return {
     definitions,
+    listed: choice.listed,
     preset,
     functions: chosen.map(configure),
     runtime: file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section)),

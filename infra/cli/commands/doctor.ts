@@ -29,7 +29,12 @@ const STATUS_WIDTH = 9;
 /** `hubfn doctor`: whether this cluster is ready and this deployment healthy. */
 async function doctor(setup: Setup, options: Choice & ClusterChoice): Promise<void> {
   const client = await connect(options, setup.runtime);
-  const examination = { namespace: setup.runtime.namespace, functions: setup.functions, chosen: isChosen(options) };
+  const examination = {
+    namespace: setup.runtime.namespace,
+    definitions: setup.definitions,
+    functions: setup.functions,
+    chosen: isChosen(options),
+  };
   const report = await examine(client, examination).finally(() => client.close());
 
   process.stdout.write(format(report, isatty(1) && picocolors.isColorSupported));

@@ -6,11 +6,10 @@ import type { Scope } from '../../../eventing/kube/scope.js';
 import { formatSelector } from '../../../eventing/kube/selector.js';
 import { formatDuration } from '../../../eventing/kube/time.js';
 import { printable } from '../../../eventing/support/text.js';
-import { FUNCTIONS } from '../../../functions/index.js';
 import { DEFAULT_FUNCTIONS } from '../../../functions/presets.js';
-import { isChosen, named, namesIn } from '../../settings/choice.js';
+import { type Catalogue, isChosen, named, namesIn } from '../../settings/choice.js';
 import { runtimeSettings } from '../../settings/settings.js';
-import { type GlobalOptions, setupFor } from '../options.js';
+import { catalogueFor, type GlobalOptions, setupFor } from '../options.js';
 
 export function register(program: Command): void {
   program
@@ -19,35 +18,36 @@ export function register(program: Command): void {
     .action(async (_options, command: Command) => {
       const options = command.optsWithGlobals<GlobalOptions>();
       const only = isChosen(options) ? namesIn(options) : undefined;
+      const catalogue = await catalogueFor(command);
       // Without a file there is nothing to check, and a function that needs settings can still be described.
-      const sections = options.config === undefined ? {} : (await setupFor(command)).sections;
-      process.stdout.write(describeFunctions(FUNCTIONS, only, sections));
+      const sections = options.config === undefined ? {} : (await setupFor(command, catalogue)).sections;
+      process.stdout.write(describeFunctions(catalogue, only, sections));
     });
 }
 
 /** What `hubfn functions` prints. All of it comes from the declarations. */
 function describeFunctions(
-  definitions: readonly FunctionDefinition[],
+  { definitions, listed }: Catalogue,
   only: readonly string[] | undefined,
   sections: Readonly<Record<string, unknown>>,
 ): string {
-  const shown = only ? only.map((name) => named(definitions, name, 'function')) : definitions;
+  const shown = (only ?? listed)?.map((name) => named(definitions, name, 'function')) ?? definitions;
   const runtime = [
     'runtime: the settings section that applies to all',
     ...rows('settings', settingsOf(runtimeSettings)),
   ];
   const blocks = [
-    ...shown.map((definition) => describeFunction(definition, sections[definition.name])),
+    ...shown.map((definition) => describeFunction(definition, sections[definition.name], listed ?? DEFAULT_FUNCTIONS)),
     ...(only ? [] : [runtime]),
   ];
   return printable(blocks.map((lines) => `${lines.join('\n')}\n`).join('\n'));
 }
 
-function describeFunction(definition: FunctionDefinition, section: unknown): string[] {
+function describeFunction(definition: FunctionDefinition, section: unknown, defaults: readonly string[]): string[] {
   const { name, summary, settings } = definition;
   const fn = settings.safeParse(section ?? {}).success ? definition.configure(section ?? {}) : undefined;
   return [
-    `${name}${DEFAULT_FUNCTIONS.includes(name) ? ' (default)' : ''}: ${summary}`,
+    `${name}${defaults.includes(name) ? ' (default)' : ''}: ${summary}`,
     ...(fn ? declarationOf(fn) : rows('watches', ['what its required settings say: pass --config to see it'])),
     ...rows('settings', settingsOf(settings)),
   ];
