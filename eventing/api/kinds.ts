@@ -14,4 +14,5 @@ export {
   type Subject,
 } from '../kube/kinds.js';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isObjectName } from '../kube/names.js';
+export { isLeaseCurrent, microTimestamp } from '../kube/lease.js';
 export { conditions } from '../kube/metadata.js';

@@ -49,7 +49,13 @@ export const Lease = defineKind({
   needsManagedFields: true,
   fields: {
     spec: z
-      .object({ holderIdentity: z.string().optional(), renewTime: z.iso.datetime({ offset: true }).optional() })
+      .object({
+        holderIdentity: z.string().optional(),
+        leaseDurationSeconds: z.int().optional(),
+        leaseTransitions: z.int().optional(),
+        acquireTime: z.iso.datetime({ offset: true }).optional(),
+        renewTime: z.iso.datetime({ offset: true }).optional(),
+      })
       .optional(),
   },
 });

@@ -3,6 +3,7 @@ import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
 import { connectRemote } from '../../eventing/kube/client/remote.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { EventRecorder } from '../../eventing/telemetry/event-recorder.js';
+import { SweepLeases } from '../../eventing/telemetry/sweep-leases.js';
 import { Dispatcher } from '../../eventing/controller/dispatcher.js';
 import { createLog, type Log, LogObserver } from '../../eventing/telemetry/log.js';
 import type { Observer } from '../../eventing/controller/observer.js';
@@ -10,6 +11,8 @@ import type { RuntimeSettings, Setup } from '../settings/settings.js';
 
 export interface LiveOptions extends ClusterChoice {
   readonly dryRun?: boolean;
+  /** Time between sweeps, if not each function's own tick. */
+  readonly sweepSeconds?: number;
 }
 
 export interface Live {
@@ -25,17 +28,21 @@ export function connect({ kubeconfig, context }: ClusterChoice, runtime: Runtime
 
 /** The chosen functions, wired to a real API server. */
 export async function goLive(setup: Setup, options: LiveOptions, observers: readonly Observer[] = []): Promise<Live> {
-  const { dryRun = false } = options;
+  const { dryRun = false, sweepSeconds } = options;
+  const { namespace, sweepLeases, sweepLeaseSeconds: leaseSeconds } = setup.runtime;
   const client = await connect(options, setup.runtime);
   const log = createLog(setup.runtime.logLevel);
+  const now = () => new Date();
+  const writers: Observer[] = [new EventRecorder(client, log)];
+  if (sweepLeases) writers.push(new SweepLeases(client, { namespace, now, log, sweepSeconds, leaseSeconds }));
   const dispatcher = new Dispatcher(setup.functions, {
     ...setup.runtime,
     kube: client,
     cache: new WatchCache(client, () => new Date()),
-    now: () => new Date(),
+    now,
     connect: connectRemote,
     dryRun,
-    observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : [new EventRecorder(client, log)])],
+    observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : writers)],
   });
   return { client, dispatcher, log };
 }

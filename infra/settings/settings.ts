@@ -3,6 +3,7 @@ import type { FunctionDefinition, HubFunction } from '../../eventing/api/functio
 import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
 import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
+import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
 import type { Preset } from '../../functions/presets.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
@@ -24,6 +25,10 @@ export const runtimeSettings = z.strictObject({
     .boolean()
     .default(false)
     .describe('After each sweep, renew a Lease that shows the function to be at work. A preset turns it on.'),
+  sweepLeaseSeconds: count
+    .max(86_400)
+    .optional()
+    .describe('How long that Lease holds without a good sweep. By default two ticks and two minutes.'),
   concurrency: count.default(DEFAULT_CONCURRENCY).describe('Requests in flight to the API server, per process.'),
   concurrentKeys: count.default(CONTROLLER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
   maxWaitingKeys: count
@@ -71,12 +76,18 @@ export async function loadSetup(
   for (const { name, settings } of definitions) {
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
+  const runtime = file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section));
   return {
     definitions,
     listed: choice.listed,
     preset,
-    functions: chosen.map(configure),
-    runtime: file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section)),
+    functions: chosen.map((definition) => withRuntimeGrants(configure(definition), runtime)),
+    runtime,
     sections: file.sections,
   };
+}
+
+/** Adds the rights that the runtime uses in a function's name. */
+export function withRuntimeGrants(fn: HubFunction, { sweepLeases, namespace }: RuntimeSettings): HubFunction {
+  return sweepLeases ? { ...fn, grants: [...fn.grants, sweepLeaseGrant(fn, namespace)] } : fn;
 }

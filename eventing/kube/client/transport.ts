@@ -9,7 +9,7 @@ import { ApiError, isStale, isExpired, isTransient } from '../errors.js';
 import { isRecord } from '../fields.js';
 
 export interface ApiRequest {
-  readonly method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly accept?: string;
   /** The server then compresses an answer above 128 KiB. */

@@ -18,12 +18,8 @@ export function register(program: Command): void {
     });
 }
 
-interface DevOptions extends LiveOptions {
-  readonly sweepSeconds?: number;
-}
-
 /** The watcher, the ticks and the functions in one process, until it is told to stop. */
-async function dev(setup: Setup, options: DevOptions): Promise<void> {
+async function dev(setup: Setup, options: LiveOptions): Promise<void> {
   // Where memory is plentiful, V8 lets garbage grow to four times the live heap. Each sweep's snapshot becomes such.
   setFlagsFromString('--heap-growing-percent=100');
   const signal = shutdownSignal();
