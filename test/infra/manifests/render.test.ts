@@ -92,8 +92,8 @@ t.test('each webhook rule can fail', async (t) => {
     ['Trigger', ({ spec }) => (spec.filters[0].exact = { kind: 'A' }), 'a filter has one dialect'],
     ['Trigger', ({ spec }) => (spec.filters = [{ cesql: 'a = (' }]), 'a filter has no field cesql'],
     ['Trigger', ({ spec }) => (spec.filters[0].all = []), 'a filter is not empty'],
-    ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.apiVersion = 'v1'), 'attribute names are lowercase'],
-    ['Trigger', ({ spec }) => (spec.filters[0].any[0].exact.namespace = ''), 'attribute values are not empty'],
+    ['Trigger', ({ spec }) => (spec.filters[0].all[0].any[0].exact.apiVersion = 'v1'), 'attribute names are lowercase'],
+    ['Trigger', ({ spec }) => (spec.filters[0].all[0].any[0].exact.namespace = ''), 'attribute values are not empty'],
     [
       'Trigger',
       ({ spec }) => (spec.delivery.deadLetterSink = { uri: '/dead' }),
