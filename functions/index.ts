@@ -3,6 +3,7 @@ import addonEnable from './addon-enable/index.js';
 import addonLabel from './addon-label/index.js';
 import addonRender from './addon-render/index.js';
 import clusterLease from './cluster-lease/index.js';
+import clusterSets from './cluster-sets/index.js';
 import csrApprove from './csr-approve/index.js';
 import hostedKubeconfig from './hosted-kubeconfig/index.js';
 import hubAccept from './hub-accept/index.js';
@@ -18,6 +19,7 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   addonLabel,
   hostedKubeconfig,
   csrApprove,
+  clusterSets,
   multipleHubs,
   toolchainResources,
 ];

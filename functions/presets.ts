@@ -22,7 +22,7 @@ export const DEFAULT_FUNCTIONS: readonly string[] = [
 /** The functions of each group do the same job in different ways, so only one of them may run. */
 export const ALTERNATIVES: readonly (readonly string[])[] = [['addon-render', 'addon-enable']];
 
-const REGISTRATION = ['hub-accept', 'cluster-lease', 'csr-approve', 'addon-label'];
+const REGISTRATION = ['hub-accept', 'cluster-lease', 'csr-approve', 'addon-label', 'cluster-sets'];
 
 const HUB_DEFAULTS = {
   source: 'watcher',
