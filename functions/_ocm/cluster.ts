@@ -52,6 +52,33 @@ export const FOR_A_CLUSTER: LabelSelector = { matchExpressions: [{ key: CLUSTER_
 /** The Lease in a cluster's namespace that its agent renews. */
 export const CLUSTER_LEASE = 'managed-cluster-lease';
 
+/** The reason of an ACCEPTED condition that is False although nobody denied the cluster. */
+export const NAME_REFUSED = 'ClusterNameRefused';
+
+/** Namespaces in which no agent should have rights. `*` stands for any ending. */
+export const SYSTEM_NAMES: readonly string[] = [
+  'default',
+  'kube-*',
+  'openshift',
+  'openshift-*',
+  'open-cluster-management',
+  'open-cluster-management-*',
+  'multicluster-engine',
+  'knative-*',
+  'hubfn',
+];
+
+export function isAmong(name: string, patterns: readonly string[]): boolean {
+  return patterns.some((pattern) => (pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern));
+}
+
+/** Whether a cluster may be given anything. The spec shows a denial at once; the condition shows a refusal. */
+export function isAccepted(cluster: ManagedCluster): boolean {
+  if (!cluster.spec?.hubAcceptsClient) return false;
+  const verdict = conditionOf(cluster, ACCEPTED);
+  return verdict ? verdict.status === 'True' : !isAmong(cluster.metadata.name, SYSTEM_NAMES);
+}
+
 export function isOnline(cluster: ManagedCluster | undefined): boolean {
   return conditionOf(cluster, AVAILABLE)?.status === 'True';
 }

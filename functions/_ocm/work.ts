@@ -22,3 +22,6 @@ export type ManifestWork = ObjectOf<typeof ManifestWork>;
 
 /** The work agent puts it on each work. hub-accept puts it on the binding that the agent needs to take it off again. */
 export const WORK_CLEANUP_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
+
+/** Orders a detach within a kind: 0 to 100, lowest first. */
+export const CLEANUP_PRIORITY = 'open-cluster-management.io/cleanup-priority';

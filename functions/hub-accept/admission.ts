@@ -9,38 +9,45 @@ import {
   objectOf,
   patch,
   type Plan,
-  type Reader,
   remove,
   setConditions,
   timestamp,
   urgently,
   waitFor,
-  warn,
   withEvent,
 } from 'hubfn';
-import { ClusterRole, isDnsLabel, Namespace } from 'hubfn/kinds';
-import { ACCEPTED, ManagedCluster } from '../_ocm/cluster.js';
-import { ensureRbac } from '../_ocm/rbac.js';
-import { type AgentAccess, readAccess, releaseWorkBinding } from './access.js';
+import { ClusterRole, Namespace } from 'hubfn/kinds';
+import { ACCEPTED, isAccepted, ManagedCluster } from '../_ocm/cluster.js';
+import { ensureRbac, type RbacObject } from '../_ocm/rbac.js';
+import { type AgentAccess, readAccess, releaseWorkBinding, revokeAll } from './access.js';
 import { ACCESS_FINALIZER, RESOURCE_FINALIZER } from './detach.js';
+import { collisionOf, objectionTo, refuse } from './refusal.js';
 import * as roles from './roles.js';
+import type { AcceptContext } from './settings.js';
 
 const AUTO_ACCEPTED_ON = 'open-cluster-management.io/automatically-accepted-on';
 
-export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): Promise<Plan> {
+export async function accept(
+  cluster: ManagedCluster,
+  namespace: Namespace | undefined,
+  context: AcceptContext,
+): Promise<Plan> {
+  const { kube, settings, now } = context;
   const { name } = cluster.metadata;
-  const [namespace, sharedRoles, found] = await Promise.all([
-    kube.get(Namespace, { name }),
-    Promise.all([ensureSharedRole(kube, 'registration'), ensureSharedRole(kube, 'work')]),
+  const [sharedRoles, found] = await Promise.all([
+    Promise.all([ensureSharedRole('registration', context), ensureSharedRole('work', context)]),
     isNewcomer(cluster) ? undefined : readAccess(kube, name),
   ]);
+  const collision = found && collisionOf(cluster, found);
+  if (collision) return [revokeAll(name, found, 'its name is refused'), refuse(cluster, collision, now)];
+
   const terminating = namespace !== undefined && isDeleting(namespace);
   const access: AgentAccess = found ?? (terminating ? await readAccess(kube, name) : {});
   const release = await releaseWorkBinding(kube, access);
   const finalizers = addFinalizers(cluster, [RESOURCE_FINALIZER, ACCESS_FINALIZER], 'detaching must clean up first');
   const reason = 'the cluster is accepted';
-  const role = ensureRbac(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason);
-  const binding = ensureRbac(access.binding, roles.clusterRoleBinding(name), reason);
+  const role = keep(access.role, roles.clusterRole(name, roles.acceptedRules(name)), reason, context);
+  const binding = keep(access.binding, roles.clusterRoleBinding(name), reason, context);
   if (terminating) {
     // A namespace can take days to go. Meanwhile nothing is granted, but what stands is kept from growing.
     const repairs = [access.role && role, access.binding && binding];
@@ -56,14 +63,14 @@ export async function accept(kube: Reader, cluster: ManagedCluster, now: Date): 
     // The finalizers go first, so that no access can exist which a deletion would overlook.
     finalizers,
     andThen,
-    ensure(namespace, objectOf(Namespace, { name, labels: roles.labelsFor(name) }), reason),
+    ensure(namespace, objectOf(Namespace, { name, labels: { ...settings.labels, ...roles.labelsFor(name) } }), reason),
     sharedRoles,
     role,
     // Without the bind verb, an account may bind only a role that exists.
     namespace && access.role ? undefined : andThen,
     binding,
-    ensureRbac(access.registration, roles.roleBinding(name, 'registration'), reason),
-    ensureRbac(access.work, roles.roleBinding(name, 'work'), reason),
+    keep(access.registration, roles.roleBinding(name, 'registration'), reason, context),
+    keep(access.work, roles.roleBinding(name, 'work'), reason, context),
     release,
     andThen,
     withEvent(
@@ -81,7 +88,7 @@ function isNewcomer(cluster: ManagedCluster): boolean {
   return !hasFinalizer(cluster, ACCESS_FINALIZER) && !conditionOf(cluster, ACCEPTED);
 }
 
-export function deny(cluster: ManagedCluster, access: AgentAccess, now: Date): Plan {
+export function deny(cluster: ManagedCluster, access: AgentAccess, context: AcceptContext): Plan {
   const { name } = cluster.metadata;
   const reason = 'the cluster is denied';
   const condition = {
@@ -91,28 +98,13 @@ export function deny(cluster: ManagedCluster, access: AgentAccess, now: Date): P
   } as const;
   return [
     urgently(remove(access.registration, reason), remove(access.work, reason)),
-    ensureRbac(access.role, roles.clusterRole(name, roles.deniedRules(name)), `${reason}, and may only read itself`),
-    ensureRbac(access.binding, roles.clusterRoleBinding(name), `${reason}, and may only read itself`),
+    keep(access.role, roles.clusterRole(name, roles.deniedRules(name)), `${reason}, and may only read itself`, context),
+    keep(access.binding, roles.clusterRoleBinding(name), `${reason}, and may only read itself`, context),
     andThen,
-    withEvent(setConditions(cluster, [{ type: ACCEPTED, ...condition }], now, 'its access is revoked'), {
+    withEvent(setConditions(cluster, [{ type: ACCEPTED, ...condition }], context.now, 'its access is revoked'), {
       type: 'Normal',
       reason: 'ManagedClusterDenied',
     }),
-  ];
-}
-
-/** Why no cluster can have this name, if that is so. */
-export function objectionTo(name: string): string | undefined {
-  if (roles.isSharedRole(name)) return `its role would overwrite the shared ClusterRole ${roles.ROLE_PREFIX}${name}`;
-  return isDnsLabel(name) ? undefined : 'that is not a valid name for its namespace';
-}
-
-export function refuse(cluster: ManagedCluster, objection: string, now: Date): Plan {
-  const message = `A cluster cannot be named ${cluster.metadata.name}: ${objection}. Register it under another name.`;
-  const condition = { type: ACCEPTED, status: 'False', reason: 'ClusterNameRefused', message } as const;
-  return [
-    withEvent(setConditions(cluster, [condition], now, objection), { type: 'Warning', reason: condition.reason }),
-    warn(message),
   ];
 }
 
@@ -128,14 +120,21 @@ export function autoAccept(cluster: ManagedCluster, now: Date): Change | undefin
 }
 
 /** For an event about a shared role. One that is missing is made only if a cluster needs it, as a sweep would find. */
-export async function repairSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
+export async function repairSharedRole(role: roles.SharedRole, context: AcceptContext): Promise<Plan> {
+  const { kube } = context;
   const needsIt = (cluster: ManagedCluster) =>
-    cluster.spec?.hubAcceptsClient && !isDeleting(cluster) && !objectionTo(cluster.metadata.name);
+    isAccepted(cluster) && !isDeleting(cluster) && !objectionTo(cluster.metadata.name);
   const exists = await kube.get(ClusterRole, roles.sharedRole(role).metadata);
-  return exists || (await kube.list(ManagedCluster)).some(needsIt) ? ensureSharedRole(kube, role) : [];
+  return exists || (await kube.list(ManagedCluster)).some(needsIt) ? ensureSharedRole(role, context) : [];
 }
 
-async function ensureSharedRole(kube: Reader, role: roles.SharedRole): Promise<Plan> {
+async function ensureSharedRole(role: roles.SharedRole, context: AcceptContext): Promise<Plan> {
   const wanted = roles.sharedRole(role);
-  return ensureRbac(await kube.get(ClusterRole, wanted.metadata), wanted, 'all accepted clusters share it');
+  return keep(await context.kube.get(ClusterRole, wanted.metadata), wanted, 'all accepted clusters share it', context);
+}
+
+/** `ensureRbac`, with the labels that the settings add. */
+function keep(live: RbacObject | undefined, wanted: RbacObject, reason: string, { settings }: AcceptContext): Plan {
+  const labels = { ...settings.labels, ...wanted.metadata.labels };
+  return ensureRbac(live, { ...wanted, metadata: { ...wanted.metadata, labels } }, reason);
 }

@@ -1,14 +1,24 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import t from 'tap';
 import { conditionOf, controllerReference, isDeleting, objectOf } from 'hubfn';
-import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
+import { ClusterRole, ClusterRoleBinding, ConfigMap, Namespace, RoleBinding } from 'hubfn/kinds';
 import { ApiError } from '../../../eventing/kube/errors.js';
+import { scan } from '../../../eventing/controller/scan.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ACCEPTED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork } from '../../../functions/_ocm/work.js';
 import hubAccept from '../../../functions/hub-accept/index.js';
-import { addon, addonConfig, cluster, condition, deleting, namespace, work } from '../../support/fixtures.js';
+import {
+  addon,
+  addonConfig,
+  cluster,
+  condition,
+  deleting,
+  namespace,
+  onlineCluster,
+  work,
+} from '../../support/fixtures.js';
 import { converge, memoryHub, messages, run, written } from '../../support/memory.js';
 import { intercepted } from '../../support/runtime.js';
 
@@ -226,6 +236,7 @@ t.test("detaching leaves others' finalizers, and says that nothing remains", asy
   await converge(t, hubAccept, 'east', hub);
   t.strictSame((await hub.get(ManagedCluster, east)).metadata.finalizers, HELD.finalizers);
   t.equal(await verdictIn(hub, 'east', 'Deleting'), 'True NoResource');
+  t.match(messages(await run(hubAccept, 'east', hub), 'wait'), [/finalizer example.com\/agent from the cluster/]);
 });
 
 t.test("detaching leaves a config's works to addon-render for as long as it holds the config", async (t) => {
@@ -265,7 +276,7 @@ t.test("someone else's role under the same prefix is not taken for a leftover", 
   t.strictSame(written(await run(hubAccept, 'viewer', hub)), []);
 });
 
-for (const name of ['registration', 'work', 'has.dots']) {
+for (const name of ['registration', 'work', 'has.dots', 'kube-system', 'default', 'openshift-config', 'hubfn']) {
   t.test(`a cluster named ${name} is refused, and its going harms no shared role`, async (t) => {
     const hub = await acceptedHub(cluster(name));
     const roles = await hub.list(ClusterRole);
@@ -343,4 +354,129 @@ t.test('a role exists before its binding is asked for', async (t) => {
   });
   await run(hubAccept, 'east', kube);
   t.strictSame([early, accessIn(hub)], [[], FULL_ACCESS]);
+});
+
+t.test("hubfn's own namespace is known by its label, and nothing in it is cleared", async (t) => {
+  const own = namespace('east', { labels: { 'app.kubernetes.io/part-of': 'hubfn' } });
+  const hub = await acceptedHub(own, work('east', 'app'));
+  t.strictSame([await verdictIn(hub), accessIn(hub)], ['False ClusterNameRefused', []]);
+  for (const accepted of [false, true]) {
+    await setAccepted(hub, accepted);
+    await converge(t, hubAccept, 'east', hub);
+    t.strictSame([await verdictIn(hub), accessIn(hub)], ['False ClusterNameRefused', []], 'a denial is no way in');
+  }
+  await hub.delete(ManagedCluster, east);
+  await converge(t, hubAccept, 'east', hub);
+  t.strictSame([(await hub.list(ManagedCluster)).length, (await hub.list(ManifestWork)).length], [0, 1]);
+});
+
+t.test('a reserved name is kept by a cluster that has it, and can be freed', async (t) => {
+  const hub = memoryHub([onlineCluster('kube-old'), cluster('kube-new')]);
+  for (const name of ['kube-old', 'kube-new']) await converge(t, hubAccept, name, hub);
+  t.equal(await verdictIn(hub, 'kube-old'), 'True HubClusterAdminAccepted');
+  t.equal(await verdictIn(hub, 'kube-new'), 'False ClusterNameRefused');
+  await converge(t, hubAccept, 'kube-new', hub, { settings: { reservedNames: ['kube-system'] } });
+  t.equal(await verdictIn(hub, 'kube-new'), 'True HubClusterAdminAccepted');
+});
+
+t.test("a new cluster does not take over someone else's role of its name", async (t) => {
+  const hub = memoryHub([cluster('east')]);
+  const theirs = hub.put(objectOf(ClusterRole, role, { rules: [{ nonResourceURLs: ['/'], verbs: ['get'] }] }));
+  for (const accepted of [true, false]) {
+    await setAccepted(hub, accepted);
+    await converge(t, hubAccept, 'east', hub);
+    t.strictSame([await hub.get(ClusterRole, role), accessIn(hub).length], [theirs, 1]);
+    t.equal(await verdictIn(hub), 'False ClusterNameRefused');
+  }
+});
+
+t.test('the labels setting reaches the namespace, roles and bindings, and takes none away', async (t) => {
+  const hub = await acceptedHub();
+  await converge(t, hubAccept, 'east', hub, { settings: { labels: { team: 'blue' } } });
+  await converge(t, hubAccept, 'east', hub);
+  const labelled = hub.objects().filter(({ metadata }) => metadata.labels?.team === 'blue');
+  t.strictSame(labelled.map(({ kind }) => kind).sort(), [
+    'ClusterRole',
+    'ClusterRole',
+    'ClusterRole',
+    'ClusterRoleBinding',
+    'Namespace',
+    'RoleBinding',
+    'RoleBinding',
+  ]);
+});
+
+t.test('cleanupResources replaces what a detach deletes, in its order, less what is not served', async (t) => {
+  const cleanupResources = [
+    '/v1/configmaps/ConfigMap',
+    'example.com/v1/widgets/Widget',
+    'work.open-cluster-management.io/v1/manifestworks',
+  ];
+  const hub = await acceptedHub(
+    objectOf(ConfigMap, { ...inEast('first'), ...HELD }),
+    work('east', 'app'),
+    addon('east', 'kept'),
+  );
+  hub.setInstalled({ apiVersion: 'example.com/v1', kind: 'Widget' }, false);
+  await hub.delete(ManagedCluster, east);
+  const counts = () =>
+    Promise.all(
+      [ConfigMap, ManifestWork, ManagedClusterAddOn, ManagedCluster].map(async (kind) => (await hub.list(kind)).length),
+    );
+  await converge(t, hubAccept, 'east', hub, { settings: { cleanupResources } });
+  t.strictSame(await counts(), [1, 1, 1, 1]);
+  await hub.patch(ConfigMap, inEast('first'), RELEASE);
+  await converge(t, hubAccept, 'east', hub, { settings: { cleanupResources } });
+  t.strictSame(await counts(), [0, 0, 1, 0]);
+});
+
+t.test('settings that would be misread are refused', async (t) => {
+  t.throws(() => hubAccept.configure({ cleanupResources: ['apps/v1/deployments'] }), /resource\/Kind/);
+  t.throws(() => hubAccept.configure({ labels: { 'two words': 'x' } }), /label's key/);
+  t.throws(() => hubAccept.configure({ labels: { [LABEL]: 'x' } }), /label's key/);
+  t.throws(() => hubAccept.configure({ labels: { team: '${TEAM}' } }), /label's value/);
+});
+
+const agents = {
+  online: [onlineCluster('east'), undefined],
+  silent: [cluster('east'), /not reporting.*kubectl patch manifestwork app -n east /],
+  denied: [
+    onlineCluster('east', { spec: { hubAcceptsClient: false } }),
+    /denied.*kubectl patch manifestwork app -n east /,
+  ],
+};
+for (const [name, [start, wayOut]] of Object.entries(agents)) {
+  t.test(`a stuck detach names the finalizer, with its agent ${name}`, async (t) => {
+    const hub = memoryHub([start, work('east', 'app', HELD)]);
+    await run(hubAccept, 'east', hub);
+    await hub.delete(ManagedCluster, east);
+    const result = await converge(t, hubAccept, 'east', hub);
+    t.strictSame(messages(result, 'wait'), ['1 ManifestWork (app) to go, held by finalizer example.com/agent']);
+    t.match(conditionOf(await hub.get(ManagedCluster, east), 'Deleting').message, /example.com\/agent/);
+    t.match(messages(result, 'warning')[0] ?? 'none', wayOut ?? /^none$/);
+  });
+}
+
+t.test("another controller's wording of the Deleting condition stands while it agrees", async (t) => {
+  const theirs = condition('Deleting', 'False', 'ResourceRemaining');
+  const hub = memoryHub([
+    cluster('east', { metadata: deleting('example.com/x'), conditions: [theirs] }),
+    work('east', 'app', HELD),
+  ]);
+  await converge(t, hubAccept, 'east', hub);
+  t.strictSame(conditionOf(await hub.get(ManagedCluster, east), 'Deleting'), theirs);
+  await hub.patch(ManifestWork, inEast('app'), RELEASE);
+  await converge(t, hubAccept, 'east', hub);
+  t.equal(await verdictIn(hub, 'east', 'Deleting'), 'True NoResource');
+});
+
+t.test('what a vanished cluster left is named by its run, and by every sweep', async (t) => {
+  const hub = await acceptedHub(addon('east', 'search'));
+  const surveyed = async () =>
+    (await scan(hubAccept.configure(), { kube: hub, now: new Date() }, () => undefined)).warnings;
+  t.strictSame(await surveyed(), []);
+  hub.drop({ ...ManagedCluster, ...east });
+  const warnings = messages(await converge(t, hubAccept, 'east', hub), 'warning');
+  t.match(warnings, [/east is gone.*1 ManagedClusterAddOn \(search\)/]);
+  t.strictSame(await surveyed(), warnings);
 });
