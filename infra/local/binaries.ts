@@ -13,7 +13,8 @@ export const HOW_TO_GET_BINARIES =
   'or install micromamba, mamba or conda so that they can be fetched from conda-forge.';
 
 const PACKAGES = ['kubernetes-server=1.34', 'etcd'];
-const PREFIX = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'hubfn', 'kubernetes-1.34');
+const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'hubfn');
+const PREFIX = join(CACHE, 'kubernetes-1.34');
 
 export function findBinaries(): Binaries | undefined {
   const folders = [process.env.KUBEBUILDER_ASSETS ?? [], pathFolders(), join(PREFIX, 'bin')].flat();
@@ -32,6 +33,11 @@ export function obtainBinaries(): Binaries | undefined {
     });
   }
   return findBinaries();
+}
+
+/** A program on PATH, or one that `.ci/tools` installed. */
+export function findProgram(name: string): string | undefined {
+  return findIn([...pathFolders(), join(CACHE, 'tools', 'bin')], name);
 }
 
 function pathFolders(): string[] {

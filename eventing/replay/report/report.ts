@@ -13,6 +13,8 @@ export interface ReportOptions {
   readonly diff?: boolean;
   /** Those whose writes are told in brief, and not counted. */
   readonly actors?: readonly HubFunction[];
+  /** Counts the steps, and tells none. */
+  readonly totalsOnly?: boolean;
 }
 
 interface News {
@@ -46,24 +48,32 @@ export class Report {
     this.#span = { start: this.#span?.start ?? time, end: time };
     if (origin) this.#totals.events++;
     const wrote = runs.filter((run) => madeIn(run).length > 0);
+    for (const run of wrote.filter(({ fn }) => !this.#options.actors?.includes(fn))) {
+      for (const write of madeIn(run)) this.#totals[write.change.type]++;
+    }
     const news = this.#newsIn(runs);
     const idle = wrote.length === 0 && news.length === 0;
     if (idle && routine) {
       if (origin) this.#untold++;
       return;
     }
+    if (this.#options.totalsOnly) return;
 
     this.#heading(step);
-    if (change?.before && change.after) {
-      if (this.#options.diff) this.#printer.signed(4, diffOf(change, this.#printer.redact));
-      else printFields(change, this.#printer);
-    }
+    this.cause(step);
     for (const run of wrote) this.#writes(run);
     // Under the heading of one object's change, a single key goes without saying.
     const obvious = change && new Set([...wrote, ...news.map(({ run }) => run)].map(({ key }) => key)).size === 1;
     this.#statements(news, { withKeys: !obvious });
     if (idle) this.#nothingToDo(runs);
     this.#printer.line();
+  }
+
+  /** What the step's own cause changed in an object that was already there. */
+  cause({ change }: Step): void {
+    if (!change?.before || !change.after) return;
+    if (this.#options.diff) this.#printer.signed(4, diffOf(change, this.#printer.redact));
+    else printFields(change, this.#printer);
   }
 
   close(): void {
@@ -91,9 +101,8 @@ export class Report {
     const byActor = this.#options.actors?.includes(run.fn);
     const byReason = new Map<string, Write[]>();
     for (const write of madeIn(run)) {
-      const { type, reason } = write.change;
+      const { reason } = write.change;
       byReason.set(reason, [...(byReason.get(reason) ?? []), write]);
-      if (!byActor) this.#totals[type]++;
     }
     for (const [reason, writes] of byReason) {
       this.#printer.line(1, ['cyan', `${run.fn.name}:`], reason);

@@ -4,7 +4,6 @@ import { checkExpectations } from '../../../eventing/replay/expect/check.js';
 import { readExpectations } from '../../../eventing/replay/expect/read.js';
 import type { Input } from '../../../eventing/replay/input/types.js';
 import { listText } from '../../../eventing/replay/report/list.js';
-import { Report } from '../../../eventing/replay/report/report.js';
 import { sendAll } from '../../../eventing/replay/send/send.js';
 import { UsageError } from '../../../eventing/support/errors.js';
 import { AGENTS } from '../../../functions/_ocm/models/agent.js';
@@ -19,14 +18,28 @@ import {
   type Terminal,
   warnOfUnrecorded,
 } from '../files.js';
+import { addStoryOptions, type StoryFlags, storyFor } from '../story.js';
 import { collectPaths, parseDuration, parseTime, stateOption } from '../flags.js';
 import { setupFor } from '../options.js';
 import { redact } from '../redact.js';
 
-const OFFLINE_ONLY = ['state', 'now', 'advance', 'agents', 'output', 'diff', 'expect'];
+const OFFLINE_ONLY = [
+  'state',
+  'now',
+  'advance',
+  'agents',
+  'output',
+  'diff',
+  'expect',
+  'key',
+  'since',
+  'until',
+  'summary',
+  'html',
+];
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('replay')
     .description('run events or manifests, in order, through the functions on an in-memory hub')
     .argument('[files...]', 'files or folders of events or manifests, or - for standard input')
@@ -41,16 +54,16 @@ export function register(program: Command): void {
     .action(async (files: string[], _options, command: Command) => {
       if (!(await replayFiles(await setupFor(command), files, command.opts()))) process.exitCode = EXIT_FAILED;
     });
+  addStoryOptions(command);
 }
 
-interface ReplayFlags {
+interface ReplayFlags extends StoryFlags {
   readonly state?: readonly string[];
   readonly now?: Date;
   /** In seconds. */
   readonly advance?: number;
   readonly agents?: boolean;
   readonly output?: 'yaml' | 'json';
-  readonly diff?: boolean;
   readonly expect?: readonly string[];
   readonly to?: string;
 }
@@ -64,7 +77,7 @@ async function replayFiles(
   flags: ReplayFlags,
   { stdout, stderr }: Terminal = process,
 ): Promise<boolean> {
-  const { state: statePaths, now, advance, output, diff, expect, to } = flags;
+  const { state: statePaths, now, advance, output, expect, to } = flags;
   if (files.length === 0 && (!statePaths || advance === undefined)) {
     throw new UsageError(
       'Name the files to replay, or "-" for standard input. To only sweep, give --state and --advance 0s.',
@@ -82,12 +95,12 @@ async function replayFiles(
 
   const actor = flags.agents ? AGENTS : undefined;
   const printer = printerOn(output ? stderr : stdout);
-  const report = new Report(printer, { diff, actors: actor && [actor.fn] });
+  const report = storyFor(flags, printer, actor && [actor.fn]);
   const { functions } = setup;
   const objects = await replay({ functions, inputs, state, actor, now, advanceSeconds: advance }, (step) =>
     report.step(step),
   );
-  report.close();
+  report.close(objects);
 
   const met = !expectations || checkExpectations(expectations, objects, printer);
   if (output) for (const text of listText(objects, output, redact)) stdout.write(text);
