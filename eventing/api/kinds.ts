@@ -13,6 +13,22 @@ export {
   ServiceAccount,
   type Subject,
 } from '../kube/kinds.js';
+export {
+  CronJob,
+  DaemonSet,
+  Ingress,
+  Job,
+  LimitRange,
+  NetworkPolicy,
+  Node,
+  PersistentVolumeClaim,
+  Pod,
+  PodDisruptionBudget,
+  ResourceQuota,
+  Service,
+  StatefulSet,
+} from '../kube/common-kinds.js';
+export { Deployment } from '../kube/deployment.js';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isObjectName } from '../kube/names.js';
 export { isLeaseCurrent, microTimestamp } from '../kube/lease.js';
 export { conditions } from '../kube/metadata.js';

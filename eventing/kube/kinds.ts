@@ -1,11 +1,13 @@
+import type * as k8s from '@kubernetes/client-node';
 import * as z from 'zod';
 import { stringMap } from './metadata.js';
+import type { BodyOf } from './models.js';
 import { defineKind } from './schema.js';
 import type { ObjectOf } from './types.js';
 
 const strings = z.array(z.string());
 
-export const Namespace = defineKind({
+export const Namespace = defineKind<BodyOf<k8s.V1Namespace>>({
   apiVersion: 'v1',
   kind: 'Namespace',
   plural: 'namespaces',
@@ -14,7 +16,7 @@ export const Namespace = defineKind({
 });
 export type Namespace = ObjectOf<typeof Namespace>;
 
-export const ConfigMap = defineKind({
+export const ConfigMap = defineKind<BodyOf<k8s.V1ConfigMap>>({
   apiVersion: 'v1',
   kind: 'ConfigMap',
   plural: 'configmaps',
@@ -23,7 +25,8 @@ export const ConfigMap = defineKind({
 });
 export type ConfigMap = ObjectOf<typeof ConfigMap>;
 
-export const Secret = defineKind({
+/** The values in `data` are base64. Write those, and not `stringData`, which is never read back. */
+export const Secret = defineKind<BodyOf<k8s.V1Secret>>({
   apiVersion: 'v1',
   kind: 'Secret',
   plural: 'secrets',
@@ -32,16 +35,17 @@ export const Secret = defineKind({
 });
 export type Secret = ObjectOf<typeof Secret>;
 
-export const ServiceAccount = defineKind({
+export const ServiceAccount = defineKind<BodyOf<k8s.V1ServiceAccount>>({
   apiVersion: 'v1',
   kind: 'ServiceAccount',
   plural: 'serviceaccounts',
   namespaced: true,
 });
+export type ServiceAccount = ObjectOf<typeof ServiceAccount>;
 
 export const KubeEvent = defineKind({ apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true });
 
-export const Lease = defineKind({
+export const Lease = defineKind<BodyOf<k8s.V1Lease>>({
   apiVersion: 'coordination.k8s.io/v1',
   kind: 'Lease',
   plural: 'leases',
@@ -78,6 +82,7 @@ const subject = z.object({
 });
 export type Subject = z.infer<typeof subject>;
 
+/** The API group of roles and bindings, for a `roleRef`. */
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 const role = { apiVersion: `${RBAC_GROUP}/v1`, fields: { rules: z.array(policyRule).nullish() } };
@@ -92,6 +97,7 @@ const binding = {
 export const Role = defineKind({ ...role, kind: 'Role', plural: 'roles', namespaced: true });
 export const ClusterRole = defineKind({ ...role, kind: 'ClusterRole', plural: 'clusterroles', namespaced: false });
 export type Role = ObjectOf<typeof Role>;
+export type ClusterRole = ObjectOf<typeof ClusterRole>;
 
 export const RoleBinding = defineKind({ ...binding, kind: 'RoleBinding', plural: 'rolebindings', namespaced: true });
 export const ClusterRoleBinding = defineKind({
@@ -101,3 +107,4 @@ export const ClusterRoleBinding = defineKind({
   namespaced: false,
 });
 export type RoleBinding = ObjectOf<typeof RoleBinding>;
+export type ClusterRoleBinding = ObjectOf<typeof ClusterRoleBinding>;

@@ -1,5 +1,5 @@
 import { type KubeObject, objectOf } from 'hubfn';
-import { ClusterRole, ClusterRoleBinding, Namespace, Secret, ServiceAccount } from 'hubfn/kinds';
+import { ClusterRole, ClusterRoleBinding, Deployment, Namespace, Secret, ServiceAccount } from 'hubfn/kinds';
 import type { KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ADDON_NAMESPACE } from '../_ocm/addon.js';
 import { proxyFor } from '../_ocm/proxy.js';
@@ -15,7 +15,6 @@ export interface Pods {
   readonly nodeSelector?: Record<string, string>;
 }
 
-const Deployment = { apiVersion: 'apps/v1', kind: 'Deployment' };
 const CustomResourceDefinition = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
 const OPERATOR_ROLE = `open-cluster-management:${OPERATOR}`;

@@ -1,11 +1,11 @@
 import { conditionOf, type Context, isDeleting, note, type Plan, waitFor, warn, withEvent } from 'hubfn';
-import { isDnsLabel, Secret } from 'hubfn/kinds';
+import { Deployment, Secret, isDnsLabel } from 'hubfn/kinds';
 import type { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf, FEWEST_HUBS, GATE, gateIsOn, objectionTo } from './entries.js';
 import { readHubAccess, serverIn, textIn } from './kubeconfig.js';
 import { probe } from './probe.js';
 import { DEGRADED, type Entry, entryCondition, type Finding, report, summary } from './status.js';
-import { Deployment, takenNames, wire } from './wiring.js';
+import { takenNames, wire } from './wiring.js';
 
 /** Where the agent keeps its access to the hub that it has registered with. */
 export const HUB_SECRET = 'hub-kubeconfig-secret';

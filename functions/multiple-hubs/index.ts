@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { type AccessSpec, defineFunction, type KeyMapper, type Reader, type WatchSpec } from 'hubfn';
-import { isDnsLabel, Secret } from 'hubfn/kinds';
+import { Deployment, Secret, isDnsLabel } from 'hubfn/kinds';
 import { Klusterlet } from '../_ocm/klusterlet.js';
 import { agentOf, bootstrapConfigOf } from './entries.js';
 import { HUB_SECRET, planKlusterlet } from './hubs.js';
-import { Deployment } from './wiring.js';
 
 // A key is a Klusterlet's name, or a Secret's namespace and name, since an event cannot tell whose Secret it is.
 const bySecret: KeyMapper = (secret) => secret;

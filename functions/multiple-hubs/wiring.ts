@@ -1,33 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import * as z from 'zod';
-import { defineKind, describe, isDeleting, type ObjectOf, patch, type Plan, warn } from 'hubfn';
+import { describe, isDeleting, patch, type Plan, warn } from 'hubfn';
+import type { Deployment } from 'hubfn/kinds';
 import { type Agent, GATE } from './entries.js';
 
-const mount = z.object({ name: z.string(), mountPath: z.string(), readOnly: z.boolean().optional() });
-const container = z.object({
-  name: z.string(),
-  args: z.array(z.string()).nullish(),
-  volumeMounts: z.array(mount).nullish(),
-});
-const volume = z.object({ name: z.string(), secret: z.object({ secretName: z.string().optional() }).optional() });
-const pod = z.object({
-  containers: z.array(container),
-  initContainers: z.array(container).nullish(),
-  volumes: z.array(volume).nullish(),
-});
-type Container = z.infer<typeof container>;
-type Mount = z.infer<typeof mount>;
-type Pod = z.infer<typeof pod>;
-
-export const Deployment = defineKind({
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  plural: 'deployments',
-  namespaced: true,
-  hasStatus: true,
-  fields: { spec: z.object({ template: z.object({ spec: pod }) }) },
-});
-export type Deployment = ObjectOf<typeof Deployment>;
+type Pod = NonNullable<NonNullable<Deployment['spec']>['template']['spec']>;
+type Container = Pod['containers'][number];
+type Mount = NonNullable<Container['volumeMounts']>[number];
 
 const FOLDER = '/spoke/';
 const SINGLE = '--bootstrap-kubeconfig=';
@@ -37,7 +15,7 @@ const GATES = '--feature-gates=';
 
 /** Names that no bootstrap Secret can have, because the pod has a volume or a folder of that name for something else. */
 export function takenNames(deployment: Deployment | undefined, agent: Agent): string[] {
-  const spec = deployment?.spec.template.spec;
+  const spec = deployment?.spec?.template.spec;
   const live = spec?.containers.find(({ name }) => name === agent.container);
   if (!spec || !live) return [];
   const freed = freedVolumes(spec, live);
@@ -53,9 +31,9 @@ export function takenNames(deployment: Deployment | undefined, agent: Agent): st
 /** Gives the agent these Secrets in place of those it has. Whatever is right already keeps its place and its form. */
 export function wire(deployment: Deployment, agent: Agent, secrets: readonly string[], timeoutSeconds: number): Plan {
   if (isDeleting(deployment)) return [];
-  const { spec } = deployment.spec.template;
-  const live = spec.containers.find(({ name }) => name === agent.container);
-  if (!live) return [warn(`${describe(deployment)} has no container ${agent.container}, so it is not wired.`)];
+  const spec = deployment.spec?.template.spec;
+  const live = spec?.containers.find(({ name }) => name === agent.container);
+  if (!spec || !live) return [warn(`${describe(deployment)} has no container ${agent.container}, so it is not wired.`)];
 
   const mounts = secrets.map((name) => ({ name, mountPath: FOLDER + name, readOnly: true }));
   const volumeMounts = replacing(live.volumeMounts ?? [], mounts, {

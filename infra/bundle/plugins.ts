@@ -36,6 +36,8 @@ const STAND_INS: readonly { importer: RegExp; path: string; contents: string }[]
     contents: `module.exports = () => ${absent(path)};`,
   })),
   { importer: /fastify/, path: 'light-my-request', contents: `module.exports = ${absent('inject')};` },
+  // `hubfn kind` lays out its own output.
+  { importer: /json-schema-to-typescript/, path: 'prettier', contents: `exports.format = ${absent('prettier')};` },
   // Process metrics, the push gateway and cluster aggregation.
   ...['./lib/defaultMetrics', './lib/pushgateway', './lib/cluster', './lib/summary'].map((path) => ({
     importer: /prom-client/,

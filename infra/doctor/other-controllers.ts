@@ -1,22 +1,13 @@
-import * as z from 'zod';
 import type { HubFunction } from '../../eventing/api/function.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { describe } from '../../eventing/kube/objects.js';
 import { collectionPath, selectorQuery, withQuery } from '../../eventing/kube/client/paths.js';
-import { defineKind } from '../../eventing/kube/schema.js';
+import { Deployment } from '../../eventing/kube/deployment.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 import { type Controller, CONTROLLERS } from './controllers.js';
 import { attempt, fail, type Finding, ok, unknown, warn } from './finding.js';
 import type { Installation } from './installation.js';
 import { isServed } from './platform.js';
-
-export const Deployment = defineKind({
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  plural: 'deployments',
-  namespaced: true,
-  fields: { spec: z.object({ replicas: z.number().optional() }) },
-});
 
 const SAMPLE_SIZE = 100;
 
@@ -53,7 +44,7 @@ async function checkController(
   const lists = await Promise.allSettled(controller.deployments.map((one) => client.list(Deployment, { name: one })));
   const deployments = lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
   const unreadable = lists.find((list) => list.status === 'rejected');
-  const running = deployments.find(({ spec }) => spec.replicas !== 0);
+  const running = deployments.find(({ spec }) => spec?.replicas !== 0);
   if (running) {
     const writing = unguarded.filter((fn) => installation?.deployed(fn));
     const runs = `${name} runs as ${describe(running)}`;

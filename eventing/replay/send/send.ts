@@ -69,7 +69,12 @@ function letterFor(input: Input, kinds: readonly Kind[]) {
   // The plural only goes into the subject, by which nothing is routed.
   const kind =
     kinds.find((known) => sameKind(known, ref)) ??
-    defineKind({ ...ref, plural: `${ref.kind.toLowerCase()}s`, namespaced: ref.namespace !== undefined });
+    defineKind({
+      apiVersion: ref.apiVersion,
+      kind: ref.kind,
+      plural: `${ref.kind.toLowerCase()}s`,
+      namespaced: ref.namespace !== undefined,
+    });
   const cloudEvent = toCloudEvent({ type: 'object', id: randomUUID(), verb, ref }, kind, SOURCE);
   return { origin, cloudEvent, title: `${verb} ${describe(ref)}` };
 }

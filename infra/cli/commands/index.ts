@@ -11,6 +11,7 @@ const COMMANDS: Record<string, () => Promise<{ register: (program: Command) => v
   manifests: () => import('./manifests.js'),
   doctor: () => import('./doctor.js'),
   functions: () => import('./functions.js'),
+  kind: () => import('./kind.js'),
 };
 
 /** Loads the command that `args` begin with, so that it pays for no other. Without one, help needs them all. */

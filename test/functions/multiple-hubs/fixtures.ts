@@ -1,7 +1,6 @@
 import { objectOf } from 'hubfn';
-import { Secret } from 'hubfn/kinds';
+import { Deployment, Secret } from 'hubfn/kinds';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
-import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
 
 export const AGENT_NAMESPACE = 'open-cluster-management-agent';
 export const K = { name: 'klusterlet' };

@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { Secret, ServiceAccount } from 'hubfn/kinds';
+import { Deployment, Secret, ServiceAccount } from 'hubfn/kinds';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { Klusterlet } from '../../../functions/_ocm/klusterlet.js';
 import { CertificateSigningRequest } from '../../../functions/csr-approve/csr.js';
 import multipleHubs from '../../../functions/multiple-hubs/index.js';
-import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
 import { accountWith, ruleFor } from '../../../infra/manifests/rbac.js';
 import { cluster, condition } from '../../support/fixtures.js';
 import { eventually } from '../../support/processes.js';

@@ -1,6 +1,6 @@
 import t from 'tap';
+import { Deployment } from 'hubfn/kinds';
 import multipleHubs from '../../../functions/multiple-hubs/index.js';
-import { Deployment } from '../../../functions/multiple-hubs/wiring.js';
 import { converge, memoryHub, messages, written } from '../../support/memory.js';
 import { AGENT, AGENT_NAMESPACE, deployment, K, klusterlet, listing, mount, statusIn, volume } from './fixtures.js';
 

@@ -1,11 +1,10 @@
 import t from 'tap';
 import { objectOf } from 'hubfn';
-import { ClusterRole, ClusterRoleBinding } from 'hubfn/kinds';
+import { ClusterRole, ClusterRoleBinding, Deployment } from 'hubfn/kinds';
 import { sameKind } from '../../../eventing/kube/objects.js';
 import { ApiServerSource, KNATIVE_KINDS, Service, Trigger } from '../../../eventing/knative/kinds.js';
 import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { CONTROLLERS } from '../../../infra/doctor/controllers.js';
-import { Deployment } from '../../../infra/doctor/other-controllers.js';
 import { CustomResourceDefinition, installCrds } from '../../../infra/local/crds.js';
 import { accountWith } from '../../../infra/manifests/rbac.js';
 import { ALL_NAMES, setupOf } from '../../support/catalogue.js';
