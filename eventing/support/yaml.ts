@@ -33,9 +33,13 @@ export function plainScalar(text: string): Scalar | undefined {
   return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? Number(digits) + 0 : undefined;
 }
 
+/** Wider than any one reader's numbers: of any size, and with `_`, `,` or `:` between the digits. `=` is YAML 1.1's too. */
+const NUMBER_TO_SOME = /^(?:[-+]?(?:0[xob][\da-f_,]+|[\d_,]*(?::[\d_]+)*(?:\.[\d_]*)?(?:e[-+]?[\d_]+)?)|=)$/i;
+const needsQuotes = (text: string) => plainScalar(text) !== undefined || NUMBER_TO_SOME.test(text);
+
 // Text is quoted if any of these types would claim it, so it is safe with readers of YAML 1.1 and 1.2 alike.
 const OUTPUT_SCHEMA = DEFAULT_SCHEMA.extend({
-  implicit: [new Type('!kubernetes', { kind: 'scalar', resolve: (text: string) => plainScalar(text) !== undefined })],
+  implicit: [new Type('!kubernetes', { kind: 'scalar', resolve: needsQuotes })],
 });
 
 /** YAML that means the same to kubectl as to us: `on` and `no` are quoted, and nothing becomes an anchor. */

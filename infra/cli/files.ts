@@ -1,8 +1,11 @@
 import { UsageError } from '../../eventing/support/errors.js';
+import { sameKind } from '../../eventing/kube/objects.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import { readInputs } from '../../eventing/replay/input/index.js';
 import type { Input } from '../../eventing/replay/input/types.js';
 import { Printer } from '../../eventing/replay/report/printer.js';
+import { OCM_CONVENTIONS } from '../../functions/_ocm/conventions.js';
+import { kindsMissingFrom } from '../../functions/_ocm/dumps.js';
 import type { Setup } from '../settings/settings.js';
 import { redact } from './redact.js';
 
@@ -41,13 +44,14 @@ export async function readFiles(
   stderr: Output,
 ): Promise<readonly Input[]> {
   if (paths.length === 0) return [];
-  const { inputs, warnings } = await readInputs(paths, { kinds });
+  const { inputs, warnings } = await readInputs(paths, { kinds, ...OCM_CONVENTIONS });
   for (const warning of warnings) printWarning(stderr, warning);
   return inputs;
 }
 
-/** A recording holds only what its own functions read. Others would set about making all that it lacks. */
+/** A dump or a recording holds only what it was taken for. Other functions would set about making all that it lacks. */
 export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup, stderr: Output): void {
+  if (!inputs.some(({ type }) => type === 'recording')) warnOfPartialDump(inputs, functions, stderr);
   for (const input of inputs) {
     if (input.type !== 'recording' || !input.functions) continue;
     const recorded = input.functions;
@@ -56,6 +60,16 @@ export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup,
     const fault = `${input.origin.file} was not recorded for ${others.join(', ')}, and may lack what they read.`;
     printWarning(stderr, `${fault} Add --only ${recorded.join()}.`);
   }
+}
+
+function warnOfPartialDump(inputs: readonly Input[], functions: Setup['functions'], stderr: Output): void {
+  const dumped = inputs.flatMap((input) => (input.type === 'manifest' ? input.object : []));
+  const isRead = (kind: Kind) => functions.some(({ access }) => access.some((one) => sameKind(one.kind, kind)));
+  const missing = kindsMissingFrom(dumped).filter(isRead);
+  if (missing.length === 0) return;
+  const command = `hubfn record --only ${functions.map(({ name }) => name).join()} --duration 0s hub.jsonl`;
+  const fault = `this dump seems partial: it lacks the hub's ${missing.map(({ plural }) => plural).join(', ')}`;
+  printWarning(stderr, `${fault}, so changes may be shown that the hub does not need. For a whole one: ${command}`);
 }
 
 export function requireOneStandardInput(paths: readonly string[]): void {

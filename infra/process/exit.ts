@@ -7,8 +7,10 @@ export const EXIT_USAGE = 2;
 
 /** Runs a program's body. Whatever it throws becomes one message and an exit status, never a stack trace. */
 export async function runProgram(body: () => Promise<unknown>): Promise<void> {
-  // `hubfn replay ... | head` is not a failure.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : EXIT_FAILED));
+  // After `| head` the command runs on unheard, since its status must not depend on who reads its output.
+  for (const output of [process.stdout, process.stderr]) {
+    output.on('error', ({ code }: NodeJS.ErrnoException) => code === 'EPIPE' || process.exit(EXIT_FAILED));
+  }
   try {
     await body();
   } catch (error) {

@@ -3,9 +3,10 @@ import { type Document, Place, Source } from './source.js';
 import type { Warnings } from './warnings.js';
 
 /** What `kubectl logs` puts before each line with `--prefix` and `--timestamps`. */
-const PREFIX = /^(\[[^\]]*\] ?)?(?:\d{4}-\d\d-\d\dT\S+(?: |$))?/;
+const PREFIX = /^(\s*\[[^\]]*\] ?)?(?:\s*\d{4}-\d\d-\d\dT\S+(?: |$))?/;
 // The cloud that begins this line seldom survives a Windows console.
-const HEADING = /^(?:\S.*)?cloudevents\.Event\s*$/;
+const HEADING = /cloudevents\.Event$/;
+const ATTRIBUTES_HEADING = 'Context Attributes,';
 const ATTRIBUTE = /^ {2}([a-z\d]+):(?: (.*))?$/;
 const DATA_HEADING = /^Data(?: \(binary\))?,\s*$/;
 
@@ -20,9 +21,19 @@ interface Line {
 export function isEventDisplay({ text }: Source): boolean {
   return (
     text.includes('cloudevents.Event') &&
-    /^(?:[^\s#].*)?cloudevents\.Event *$/m.test(text) &&
-    /Context Attributes, *$/m.test(text)
+    /^(?![ \t]*#).*cloudevents\.Event *$/m.test(text) &&
+    /Context Attributes, *$/m.test(text) &&
+    !/^(?:- )?(?:apiVersion|specversion):/m.test(text)
   );
+}
+
+/** A log of JSON events, less what `kubectl logs` has put before each line, and less the pod's other remarks. */
+export function withoutLogPrefixes(source: Source): Source {
+  if (!/^(?:Defaulted container .*)?\s*(?:\[pod\/\S+\] |\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+) )/.test(source.text)) {
+    return source;
+  }
+  const lines = source.text.split('\n').map((line) => line.replace(PREFIX, ''));
+  return new Source(source.file, lines.map((line) => (/^[\s{}]/.test(line) ? line : '')).join('\n'));
 }
 
 /** Each event in an event_display log, in the CloudEvents JSON format. Other log lines are passed over. */
@@ -41,7 +52,7 @@ export function readEventDisplay(source: Source, warnings: Warnings): Document[]
       latestByPod.set(pod.trim(), event);
     } else if (latest) {
       latest.push(line);
-    } else if (line.text === '  }') {
+    } else if (/^ {2,3}}$/.test(line.text)) {
       const message = 'the log begins within an event, which is left out. Fetch more of it with --tail=-1.';
       warnings.add({ file: source.file, line: line.number }, message);
     }
@@ -49,7 +60,13 @@ export function readEventDisplay(source: Source, warnings: Warnings): Document[]
   return events.map((lines) => toDocument(source.file, lines, warnings));
 }
 
-function toDocument(file: string, [heading, ...lines]: [Line, ...Line[]], warnings: Warnings): Document {
+function toDocument(file: string, [heading, ...whole]: [Line, ...Line[]], warnings: Warnings): Document {
+  // Whatever stands before this heading, such as indentation or a pod's name, stands before each line.
+  const margin =
+    whole.find(({ text }) => text.endsWith(ATTRIBUTES_HEADING))?.text.slice(0, -ATTRIBUTES_HEADING.length) ?? '';
+  const lines = whole
+    .filter(({ text }) => text.startsWith(margin))
+    .map((line) => ({ ...line, text: line.text.slice(margin.length) }));
   const dataAt = lines.findIndex(({ text }) => DATA_HEADING.test(text));
   const attributes: Attributes = {};
   for (const { text } of dataAt < 0 ? lines : lines.slice(0, dataAt)) {

@@ -8,12 +8,14 @@ import {
   RECORDING_VERSION,
 } from '../recording/format.js';
 import { readDocuments, TornLineError } from './documents.js';
-import { isEventDisplay, readEventDisplay } from './event-display.js';
+import { isEventDisplay, readEventDisplay, withoutLogPrefixes } from './event-display.js';
 import { decodeEvent, decodeRequest, eventInput } from './events.js';
 import type { ObjectReader } from './objects.js';
 import type { Place, Source } from './source.js';
 import type { Input } from './types.js';
 import type { Warnings } from './warnings.js';
+
+export const NO_INPUT = 'this file holds no object or event, and is passed over.';
 
 const WATCH_VERBS = new Map<unknown, EventVerb>([
   ['ADDED', 'add'],
@@ -33,10 +35,12 @@ export class FileReader {
   ) {}
 
   read(source: Source): void {
-    const read = isEventDisplay(source) ? readEventDisplay : readDocuments;
+    const documents = isEventDisplay(source)
+      ? readEventDisplay(source, this.warnings)
+      : readDocuments(withoutLogPrefixes(source), this.warnings);
     let empty = true;
     try {
-      for (const { value, place } of read(source, this.warnings)) {
+      for (const { value, place } of documents) {
         empty = false;
         this.#take(value, place);
       }
@@ -44,7 +48,7 @@ export class FileReader {
       if (!(error instanceof TornLineError && this.#recording)) throw error;
       this.warnings.add(error.origin, 'the recording ends in the middle of this line, which is left out.');
     }
-    if (empty) this.warnings.add({ file: source.file, line: 1 }, 'this file holds no object or event.');
+    if (empty) this.warnings.add({ file: source.file, line: 1 }, NO_INPUT);
     this.#endRecording();
   }
 
@@ -62,14 +66,17 @@ export class FileReader {
   #manifest(value: unknown, place: Place): void {
     // Flux has a Kustomization too, which is an ordinary object with a spec.
     if (isRecord(value) && value.kind === 'Kustomization' && !('spec' in value)) {
-      throw place.error('this is a Kustomization. Read the output of "kubectl kustomize" instead.');
+      throw place.error('this is a Kustomization. Name its folder instead, or read the output of "kubectl kustomize".');
     }
     this.inputs.push({ type: 'manifest', origin: place, object: this.objects.read(value, place) });
   }
 
-  #list({ apiVersion, kind, items }: Fields & { kind: string }, place: Place): void {
+  #list({ apiVersion, kind, metadata, items }: Fields & { kind: string }, place: Place): void {
     if (items === null || items === undefined) return;
     if (!Array.isArray(items)) throw place.at('items').error('items must be a list. Begin each item with "- ".');
+    if (valueAt(metadata, ['continue'])) {
+      this.warnings.add(place, 'this is one page of a longer list. "kubectl get" fetches them all.');
+    }
     // The API server leaves the type off the items of a SecretList and its like.
     const type = kind === 'List' ? undefined : { apiVersion, kind: kind.slice(0, -'List'.length) };
     items.forEach((item: unknown, index) => {

@@ -7,11 +7,13 @@ import { describe, sameKind } from '../../kube/objects.js';
 import { metadataSchema, stringMap } from '../../kube/metadata.js';
 import type { Kind, KubeObject, TypeMeta } from '../../kube/types.js';
 import { slipFor } from '../../support/spelling.js';
+import { type Conventions, warnOfWrapped } from './conventions.js';
 import { describeValue, encodingFaults, type Fault, nameFaults, typeFaults } from './faults.js';
 import { kindRecogniser } from './known-kinds.js';
 import { placeholderAdvice } from './placeholders.js';
 import { type Slip, tidy } from './shape.js';
 import type { Place } from './source.js';
+import type { ReadOptions } from './types.js';
 import type { Warnings } from './warnings.js';
 
 const ANY_OBJECT = z.object({ metadata: metadataSchema });
@@ -29,10 +31,10 @@ export class ObjectReader {
   #namesGenerated = 0;
 
   constructor(
-    kinds: readonly Kind[],
+    private readonly options: ReadOptions & Conventions,
     private readonly warnings: Warnings,
   ) {
-    this.#recognise = kindRecogniser(kinds);
+    this.#recognise = kindRecogniser(options.kinds);
   }
 
   /** The kind as functions declare it, if any of them reads it. */
@@ -43,8 +45,9 @@ export class ObjectReader {
   }
 
   /** A hub has held a `recorded` object, so only its metadata is judged. Functions meet its faults as they did live. */
-  read(value: unknown, place: Place, { recorded = false } = {}): KubeObject {
-    assertTyped(value, place);
+  read(written: unknown, place: Place, { recorded = false } = {}): KubeObject {
+    assertTyped(written, place);
+    const value = this.#converted(written);
     const kind = this.kindOf(value, place);
     const isSecret = !recorded && sameKind(value, Secret);
     const schema = (recorded ? undefined : kind?.schema) ?? ANY_OBJECT;
@@ -59,7 +62,14 @@ export class ObjectReader {
     for (const slip of kind ? slips : []) {
       this.warnings.add(place.at(...slip.path), `${object.kind} ${describeSlip(slip)}`);
     }
+    if (!recorded) warnOfWrapped(object, place, this.options, this.warnings);
     return isSecret ? withStringDataFolded(object) : object;
+  }
+
+  #converted(object: Typed): Typed {
+    const isOf = ({ apiVersion, kind }: TypeMeta) => kind === object.kind && apiVersion === object.apiVersion;
+    const conversion = this.options.conversions?.find(({ from }) => isOf(from));
+    return conversion && !this.options.kinds.some(isOf) ? (conversion.convert(object) as Typed) : object;
   }
 
   // A copy where anything changes, since a YAML alias may share the metadata between objects.

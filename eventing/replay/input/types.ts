@@ -26,6 +26,15 @@ export type Input = { readonly origin: Origin } & (
     }
 );
 
+export interface InputFile {
+  readonly name: string;
+  readonly bytes: Buffer;
+  /** It was only found in a folder, and so may be some other program's. */
+  readonly mayBeOther?: boolean;
+  /** The folder whose kustomization it comes from. */
+  readonly kustomization?: string;
+}
+
 export interface ReadOptions {
   /** The kinds that functions read. Objects of other kinds are carried along unchecked. */
   readonly kinds: readonly Kind[];

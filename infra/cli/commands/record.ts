@@ -113,6 +113,8 @@ function isForbidden(error: unknown): error is ApiError {
 function stopSignal(seconds: number | undefined): AbortSignal {
   const stop = new AbortController();
   shutdownSignal().addEventListener('abort', () => stop.abort());
+  // Whoever read the recording has gone.
+  process.stdout.once('error', () => stop.abort());
   if (seconds !== undefined) setTimeout(() => stop.abort(), seconds * 1000).unref();
   return stop.signal;
 }

@@ -230,7 +230,7 @@ const warnings = [
     typed(east.apiVersion, 'KlusterletAddonConfig'),
     [/Did you mean KlusterletAddonConfig of agent\./],
   ],
-  ['an empty file', '# nothing\n', ['in:1: this file holds no object or event.']],
+  ['an empty file', '# nothing\n', ['in:1: this file holds no object or event, and is passed over.']],
   ['a number that cannot be kept exact', cluster('x: 9007199254740993'), [/^in:5: .* rounded/]],
   ['a failed watch', { type: 'ERROR', object: { code: 410 } }, [/^in:1: .*events may be missing/]],
   [
