@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { CloudEvent } from 'cloudevents';
-import { asError } from '../../support/errors.js';
 import { describe, refOf, sameKind } from '../../kube/objects.js';
 import { defineKind } from '../../kube/schema.js';
 import type { Kind } from '../../kube/types.js';
 import { type Redact, redactText } from '../../redaction/redact.js';
 import { toCloudEvent } from '../../controller/events.js';
+import { type Outgoing, Sink } from '../../http/sink.js';
 import type { Input } from '../input/types.js';
 import { counted, type Printer } from '../report/printer.js';
 
@@ -14,38 +13,30 @@ export interface SendOptions {
   readonly url: URL;
   readonly kinds: readonly Kind[];
   readonly printer: Printer;
-  readonly firstBackoffMs?: number;
-}
-
-interface Answer {
-  /** 0 if none came. */
-  readonly status: number;
-  readonly text: string;
-  readonly retryAfterMs?: number;
 }
 
 const SOURCE = 'hubfn/replay';
-const ATTEMPTS = 5;
-const LONGEST_WAIT_MS = 30_000;
 // A function answers when its work is done, and a sweep may take minutes.
-const TIMEOUT_MS = 300_000;
+const PATIENCE = { timeoutSeconds: 300, retrySeconds: [0.2, 0.4, 0.8, 1.6] };
 
 /** Posts the inputs as CloudEvents, one at a time and in order. Says whether all were taken. */
 export async function sendAll(inputs: readonly Input[], options: SendOptions): Promise<boolean> {
-  const { printer, kinds } = options;
+  const { url, printer, kinds } = options;
+  const sink = new Sink(url, PATIENCE);
   const letters = inputs.flatMap((input) => letterFor(input, kinds) ?? []);
   let [sent, taken] = [0, 0];
   for (const { title, origin, cloudEvent } of letters) {
-    const { status, text, attempts } = await deliver(requestFor(cloudEvent, printer.redact), options);
-    const ok = status >= 200 && status < 300;
+    const { taken: ok, status, text, attempts } = await sink.deliver(outgoing(cloudEvent, printer.redact));
     const outcome = [status || 'no answer', attempts > 1 ? `after ${attempts} attempts` : []].flat().join(' ');
     printer.line(0, [ok ? 'green' : 'red', outcome], title, ['dim', `(${origin.file}:${origin.line})`]);
-    if (!ok && text) printer.line(1, text);
+    if (status === 0) printer.line(1, `cannot reach ${url.origin}: ${text}`);
+    else if (!ok && text.trim()) printer.line(1, redactText(text.trim()).slice(0, 700));
     sent++;
     if (ok) taken++;
     // The rest would each wait out the same retries.
     if (status === 0) break;
   }
+  sink.close();
 
   const rest = sent < letters.length ? ` ${letters.length - sent} not sent.` : '';
   printer.line(0, ['bold', `${taken} of ${counted(letters.length, 'event')} taken.${rest}`]);
@@ -79,49 +70,8 @@ function letterFor(input: Input, kinds: readonly Kind[]) {
   return { origin, cloudEvent, title: `${verb} ${describe(ref)}` };
 }
 
-/** Binary mode, as Knative sends. What it added to a dead letter is about the last delivery, and is left out. */
-function requestFor(
-  { data, data_base64, datacontenttype, ...attributes }: CloudEvent<unknown>,
-  redact: Redact,
-): RequestInit {
-  const headers = Object.entries(attributes)
-    .filter(([name, value]) => value !== undefined && !name.startsWith('knativeerror'))
-    .map(([name, value]): [string, string] => [`ce-${name}`, percentEncoded(redactText(String(value)))]);
-  if (data === undefined || data === null) return { headers };
-
-  const type = datacontenttype ?? 'application/json';
-  const plain = typeof data === 'string' && !type.includes('json');
-  return { headers: [...headers, ['content-type', type]], body: plain ? redact(data) : JSON.stringify(redact(data)) };
-}
-
-function percentEncoded(text: string): string {
-  return text.replace(/[^!#$&-~]+/g, (run) => Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'));
-}
-
-async function deliver(request: RequestInit, options: SendOptions): Promise<Answer & { attempts: number }> {
-  const { url, firstBackoffMs = 200 } = options;
-  for (let attempts = 1; ; attempts++) {
-    const answer = await post(url, request);
-    // What a Broker would retry.
-    const passing = [0, 404, 408, 409, 429].includes(answer.status) || answer.status >= 500;
-    if (!passing || attempts === ATTEMPTS) return { ...answer, attempts };
-    await sleep(Math.min(answer.retryAfterMs ?? firstBackoffMs * 2 ** (attempts - 1), LONGEST_WAIT_MS));
-  }
-}
-
-async function post(url: URL, request: RequestInit): Promise<Answer> {
-  try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    // Events go where the user said, and nowhere else.
-    const response = await fetch(url, { ...request, method: 'POST', redirect: 'manual', signal });
-    const retryAfter = response.headers.get('retry-after') ?? '';
-    return {
-      status: response.status,
-      text: redactText((await response.text()).trim()).slice(0, 700),
-      retryAfterMs: /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : undefined,
-    };
-  } catch (error) {
-    const { cause = error } = asError(error);
-    return { status: 0, text: `cannot reach ${url.origin}: ${asError(cause).message || 'connection failed'}` };
-  }
+/** What Knative added to a dead letter is about the last delivery, and is left out. */
+function outgoing({ data, ...attributes }: CloudEvent<unknown>, redact: Redact): Outgoing {
+  const kept = Object.entries(attributes).filter(([name]) => !name.startsWith('knativeerror'));
+  return { ...redact(Object.fromEntries(kept)), data: redact(data) };
 }
