@@ -15,6 +15,7 @@ const LAYERS = {
     'source',
     'replay',
     'mistakes',
+    'testing',
   ],
   'eventing/kube/': ['client', 'memory'],
   'eventing/replay/': ['recording', 'input', 'engine', 'report', 'expect', 'send', 'preview'],

@@ -1,5 +1,6 @@
 import type { LabelSelector } from '../kube/selector.js';
 import type { Connect, Kind, KubeObject, ObjectName } from '../kube/types.js';
+import type { Http } from './http.js';
 
 /** Narrows a list. The function's declaration narrows it further. */
 export interface ListOptions {
@@ -17,6 +18,8 @@ export interface Reader {
 /** All that a plan knows of the world. It is the same live, in a sweep, in `hubfn plan` and in a replay. */
 export interface Context<Settings = unknown, Facts = unknown> {
   readonly kube: Reader;
+  /** The servers in the declaration's `hosts`. */
+  readonly http: Http;
   /** The function's section of the settings file, checked against its schema. */
   readonly settings: Settings;
   /** Use this, and never the clock. */

@@ -1,6 +1,7 @@
 import type { PolicyRule } from '../kube/kinds.js';
 import type { Scope } from '../kube/scope.js';
 import type { Kind, ObjectName, Subresource } from '../kube/types.js';
+import type { Host, HostSpec } from './http.js';
 import type { Key } from './key.js';
 
 export const EVENT_VERBS = ['add', 'update', 'delete'] as const;
@@ -52,6 +53,10 @@ export interface DeclarationSpec {
   readonly watches?: readonly (Kind | WatchSpec)[];
   /** Whatever else a plan reads or writes. */
   readonly access?: readonly AccessSpec[];
+  /** The types of the CloudEvents that plans send with `emit`. */
+  readonly emits?: readonly string[];
+  /** The servers that plans call with `http`. */
+  readonly hosts?: readonly HostSpec[];
   /** Keys that every sweep plans, though no object may exist to tell of them. */
   readonly keys?: readonly Key[];
   /** Rights that its account needs but its plan never uses, such as those it hands on in a role. */
@@ -88,6 +93,8 @@ export interface Access {
 export interface Declaration {
   readonly watches: readonly Watch[];
   readonly access: readonly Access[];
+  readonly emits: readonly string[];
+  readonly hosts: readonly Host[];
   readonly keys: readonly string[];
   readonly grants: readonly Grant[];
   readonly cautions: readonly string[];

@@ -31,7 +31,7 @@ export interface FunctionSpec<Settings, Facts> extends Declared<Settings> {
    */
   readonly plan: (key: Key, context: Context<Settings, Facts>) => Promise<Plan>;
   /** Runs once per sweep, on its snapshot, before any key is planned. */
-  readonly survey?: (context: Context<Settings>) => Promise<Survey<Facts>>;
+  readonly survey?: (context: Omit<Context<Settings>, 'http'>) => Promise<Survey<Facts>>;
   /** @internal Rewrites its section of the settings so that it holds in a pod, where this machine's files are not. */
   readonly portable?: (section: Fields) => Fields;
 }
@@ -43,7 +43,7 @@ export interface HubFunction extends Declaration {
   readonly tickSeconds: number;
   readonly subject: (key: string) => ObjectRef | undefined;
   readonly plan: (key: string, context: Omit<Context, 'settings'>) => Promise<Plan>;
-  readonly survey?: (context: Omit<Context, 'settings'>) => Promise<Survey>;
+  readonly survey?: (context: Omit<Context, 'settings' | 'http'>) => Promise<Survey>;
 }
 
 /** What `defineFunction` returns. */
@@ -62,7 +62,7 @@ export interface FunctionDefinition {
 
 const DEFAULT_TICK_SECONDS = 300;
 
-const DECLARED = ['for', 'owns', 'watches', 'access', 'keys', 'grants', 'cautions'] as const;
+const DECLARED = ['for', 'owns', 'watches', 'access', 'emits', 'hosts', 'keys', 'grants', 'cautions'] as const;
 const DESCRIBED = ['name', 'summary', 'settings', 'tickSeconds', 'subject', 'plan', 'survey'];
 const INTERNAL = ['portable'];
 

@@ -31,7 +31,11 @@ export {
 
 // The other steps of a plan
 export { andThen, note, requeueAt, urgently, waitFor, warn, withEvent } from './plan.js';
-export type { Barrier, Change, EventSpec, Message, Plan, Requeue, Step } from './plan.js';
+export type { Barrier, Change, Emit, EventSpec, Message, Plan, Requeue, Step } from './plan.js';
+
+// The world outside
+export { emit, type EmitOptions } from './emit.js';
+export type { Credential, FetchOptions, HostSpec, Http, HttpResponse } from './http.js';
 
 // Objects
 export {

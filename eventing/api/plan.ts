@@ -40,8 +40,15 @@ export interface Requeue {
   readonly at: string;
 }
 
+/** A CloudEvent to send. Its source is `hubfn/` and the function's name. */
+export interface Emit {
+  readonly type: 'emit';
+  readonly event: { readonly id: string; readonly type: string; readonly subject: string; readonly data?: unknown };
+  readonly reason: string;
+}
+
 /** Plain data, told apart by `type`, so a plan means the same after JSON or from another copy of this package. */
-export type Step = Change | Message | Barrier | Requeue;
+export type Step = Change | Emit | Message | Barrier | Requeue;
 
 /** What a function wants done. Lists nest, and `undefined` or `null` is a change that turned out not to be needed. */
 export type Plan = readonly (Step | undefined | null | Plan)[];

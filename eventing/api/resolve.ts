@@ -20,6 +20,7 @@ import {
   type Watch,
   type WatchSpec,
 } from './declaration.js';
+import { grantsFor, resolveHosts } from './http.js';
 import { formatKey } from './key.js';
 
 const READ = ['get', 'list'] as const;
@@ -39,7 +40,7 @@ interface Source {
 
 /** Checks a declaration, and works out what it implies. Throws a Mistake that says which part is wrong. */
 export function resolveDeclaration(spec: DeclarationSpec): Declaration {
-  const { owns = [], watches = [], keys = [], grants = [], cautions = [] } = spec;
+  const { owns = [], watches = [], emits = [], keys = [], grants = [], cautions = [] } = spec;
   const primary = spec.for && sourceOf('for', spec.for);
   const sources = [
     ...(primary ? [primary] : []),
@@ -49,11 +50,14 @@ export function resolveDeclaration(spec: DeclarationSpec): Declaration {
   if (sources.length + keys.length === 0) throw new Mistake('nothing would ever wake it. Give it a "for".', 'name');
 
   const access = withImplied((spec.access ?? []).map(accessOf), sources);
+  const hosts = resolveHosts(spec.hosts);
   return {
     watches: sources.map((source) => watchOf(source, access)),
     access,
+    emits,
+    hosts,
     keys: keys.map(formatKey),
-    grants,
+    grants: [...grants, ...grantsFor(hosts)],
     cautions,
   };
 }

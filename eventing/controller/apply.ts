@@ -40,13 +40,14 @@ export function fieldsOf(change: Change): string[] {
 /**
  * Makes one plan's changes, and returns those it tried, in the waves in which they went. A stage's changes go side by
  * side, except that those to one object go in order. `admit` says which to try at all; the stages after
- * an incomplete one are not begun.
+ * an incomplete one are not begun, and nor is one that `prepare` fails for.
  */
 export async function applyStages(
   fn: HubFunction,
   writer: Writer,
   stages: readonly (readonly Change[])[],
   admit: (change: Change) => boolean,
+  prepare: (stage: readonly Change[]) => boolean | Promise<boolean>,
 ): Promise<Write[][]> {
   const latest = new Map<string, KubeObject | undefined>();
 
@@ -64,6 +65,7 @@ export async function applyStages(
 
   const tried: Write[][] = [];
   for (const stage of stages) {
+    if (!(await prepare(stage))) break;
     let made = 0;
     for (const wave of stage === stages.at(-1) ? inputLast(byTarget(stage)) : [byTarget(stage)]) {
       const writes = (await Promise.all(wave.map(applyInOrder))).flat();

@@ -16,7 +16,7 @@ import { reconcile, type Environment, type Verdict, verdictOf } from './reconcil
 import { scan } from './scan.js';
 import type { WatchCache } from './watch-cache.js';
 
-export interface ControllerOptions extends Pick<Environment, 'kube' | 'now' | 'connect' | 'dryRun'> {
+export interface ControllerOptions extends Pick<Environment, 'kube' | 'now' | 'connect' | 'outside' | 'dryRun'> {
   readonly observers?: readonly Observer[];
   /** Keys in progress at once. */
   readonly concurrentKeys?: number;
@@ -169,15 +169,15 @@ export class Controller {
   }
 
   async #scan(signal: AbortSignal): Promise<Scanned> {
-    const { kube, now, connect } = this.#options;
+    const { kube, now, connect, outside } = this.#options;
     const due: Scanned['due'][number][] = [];
     const cache = this.#mustList ? undefined : this.#options.cache;
     this.#mustList = false;
     let keys = 0;
-    const survey = await scan(this.fn, { kube, now: now(), connect, signal, cache }, (finding) => {
+    const survey = await scan(this.fn, { kube, now: now(), connect, outside, signal, cache }, (finding) => {
       keys++;
       // A key that fails on the snapshot is run as well, so that its failure is reported like any other.
-      if (finding.changes.length > 0 || finding.error) {
+      if (finding.changes.length > 0 || finding.error || finding.withheld) {
         due.push({ key: finding.key, lane: finding.changes.some(({ urgent }) => urgent) ? 'front' : 'back' });
       } else {
         // The snapshot may be older than the key's last run, so it calls off no alarm.

@@ -4,8 +4,11 @@ import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
 import { describe } from '../kube/objects.js';
 import type { Connect, Kube, KubeObject, Reader } from '../kube/types.js';
-import type { Change, Message } from '../api/plan.js';
+import { type Change, type Message, waitFor } from '../api/plan.js';
 import { applyStages, targetOf, verbOf, type Write } from './apply.js';
+import { type Ask, Calls, describeRequest } from './calls.js';
+import { checkEmits, type Emitted, Emitter } from './emitter.js';
+import type { Outside } from './outside.js';
 import type { Fights } from './fights.js';
 import { checkedReader } from './access-check.js';
 import { Rereader } from './rereader.js';
@@ -15,6 +18,8 @@ export interface Environment {
   readonly kube: Kube;
   readonly now: () => Date;
   readonly connect?: Connect;
+  /** Without it, events and calls are only shown. */
+  readonly outside?: Outside;
   /** Plans once and writes nothing. */
   readonly dryRun?: boolean;
   readonly survey?: unknown;
@@ -25,6 +30,7 @@ export interface Environment {
 export interface Run {
   readonly key: string;
   readonly writes: readonly Write[];
+  readonly emitted?: readonly Emitted[];
   /** From the last plan. */
   readonly messages: readonly Message[];
   readonly requeueAt?: Date;
@@ -49,10 +55,18 @@ function isRetried(error: Error): boolean {
 
 const MAX_PASSES = 12;
 
-export type PlanContext = Omit<Context, 'settings' | 'kube'> & { readonly kube: Reader };
+export type PlanContext = Omit<Context, 'settings' | 'kube' | 'http'> & { readonly kube: Reader };
 
-export async function planKey(fn: HubFunction, key: string, context: PlanContext): Promise<Stages> {
-  return toStages(await fn.plan(key, { ...context, kube: checkedReader(fn, context.kube) }), context.now);
+export async function planKey(fn: HubFunction, key: string, context: PlanContext, ask?: Ask): Promise<Stages> {
+  const calls = new Calls(fn, ask);
+  try {
+    const plan = await fn.plan(key, { http: calls.http, ...context, kube: checkedReader(fn, context.kube) });
+    if (!calls.withheld) return checkEmits(fn, toStages(plan, context.now));
+  } catch (error) {
+    if (!calls.withheld) throw error;
+  }
+  const wait = waitFor(`the answer to ${describeRequest(calls.withheld)}, a call that a preview does not make`);
+  return { ...toStages([wait], context.now), withheld: true };
 }
 
 /** Plans and writes, again and again, until the plan has nothing more to try. It never throws. */
@@ -61,9 +75,11 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
   const writes: Write[] = [];
   const errors: Error[] = [];
   const reader = new Rereader(kube);
+  const outside = dryRun ? undefined : environment.outside;
+  const [emitter, ask] = [new Emitter(fn, outside), outside?.asking(fn, key, now)];
   let plan: Stages | undefined;
 
-  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, connect });
+  const planAnew = () => planKey(fn, key, { kube: reader, now: now(), survey, connect }, ask);
   const hasBeen = (outcome: Write['outcome'], change: Change) =>
     writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
   const admit = (change: Change, urgent: boolean): boolean => {
@@ -79,12 +95,18 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
       if (reader.stopInferring() && plan.stages.length > 0) plan = await planAnew();
       if (dryRun) {
         writes.push(...plan.stages.flat().map(planned));
+        for (const stage of plan.stages) await emitter.send(plan.emitsBefore.get(stage) ?? []);
         break;
       }
 
       // An urgent change may stand behind any other, so a plan that has one is not held back at all.
       const urgent = plan.stages.some((stage) => stage.some((change) => change.urgent));
-      const tried = await applyStages(fn, kube, plan.stages, (change) => admit(change, urgent));
+      const admitted = (change: Change) => admit(change, urgent);
+      const { emitsBefore } = plan;
+      // An event waits for as long as its record is held back, or each sweep would send it.
+      const announce = (stage: readonly Change[], emits = emitsBefore.get(stage)) =>
+        !emits || (stage.every(admitted) && emitter.send(emits));
+      const tried = await applyStages(fn, kube, plan.stages, admitted, announce);
       writes.push(...inOrderOf(plan, tried.flat()));
       errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
       if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;
@@ -95,7 +117,9 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
     errors.push(asError(error));
   }
   const messages = [...(plan?.messages ?? []), ...(fights?.learn(writes, now()) ?? [])];
-  return { key, writes, messages, requeueAt: plan?.requeueAt, errors, seen: reader.seen };
+  const { emitted } = emitter;
+  errors.push(...emitted.flatMap(({ error }) => error ?? []));
+  return { key, writes, emitted, messages, requeueAt: plan?.requeueAt, errors, seen: reader.seen };
 }
 
 /** A report reads best in the plan's order, whichever writes went first. */

@@ -9,6 +9,8 @@ import { refOf } from '../kube/objects.js';
 import type { Connect, Reader } from '../kube/types.js';
 import type { Change, Message } from '../api/plan.js';
 import { checkedReader } from './access-check.js';
+import type { Ask } from './calls.js';
+import type { Outside } from './outside.js';
 import { type PlanContext, planKey } from './reconcile.js';
 import { ownKeysOf } from './routing.js';
 import { listOptionsOf, Snapshot } from './snapshot.js';
@@ -18,6 +20,7 @@ export interface ScanOptions {
   readonly kube: Reader;
   readonly now: Date;
   readonly connect?: Connect;
+  readonly outside?: Outside;
   /** Lets plans make the reads that a sweep otherwise spares the API server. */
   readonly thorough?: boolean;
   readonly signal?: AbortSignal;
@@ -32,6 +35,8 @@ export interface Finding {
   readonly messages: readonly Message[];
   readonly requeueAt?: Date;
   readonly error?: Error;
+  /** Only a call can tell whether it needs a change, and only a run makes one. */
+  readonly withheld?: true;
 }
 
 // Between batches the event loop gets a turn, so that events are served during a long scan.
@@ -43,7 +48,7 @@ const BATCH = 64;
  */
 export async function scan(
   fn: HubFunction,
-  { kube, now, connect, thorough = false, signal, cache }: ScanOptions,
+  { kube, now, connect, outside, thorough = false, signal, cache }: ScanOptions,
   onFinding: (finding: Finding) => void,
 ): Promise<Survey> {
   const list = async (access: Access) =>
@@ -58,12 +63,14 @@ export async function scan(
   const surveyed = { ...context, survey: survey.facts };
 
   for (let start = 0; start < keys.length; start += BATCH) {
+    if (start > 0) await breathe();
     const batch = keys.slice(start, start + BATCH);
-    const findings = await Promise.all(batch.map((key) => examine(fn, key, surveyed)));
+    const findings = await Promise.all(
+      batch.map((key) => examine(fn, key, surveyed, outside?.recalling(fn, key, now))),
+    );
     snapshot.throwIfIncomplete();
     signal?.throwIfAborted();
     findings.forEach(onFinding);
-    await breathe();
   }
   return survey;
 }
@@ -81,10 +88,10 @@ async function keysIn(fn: HubFunction, snapshot: Snapshot): Promise<string[]> {
   return [...keys].sort();
 }
 
-async function examine(fn: HubFunction, key: string, context: PlanContext): Promise<Finding> {
+async function examine(fn: HubFunction, key: string, context: PlanContext, ask?: Ask): Promise<Finding> {
   try {
-    const { stages, messages, requeueAt } = await planKey(fn, key, context);
-    return { key, changes: stages.flat(), messages, requeueAt };
+    const { stages, messages, requeueAt, withheld } = await planKey(fn, key, context, ask);
+    return { key, changes: stages.flat(), messages, requeueAt, withheld };
   } catch (error) {
     return { key, changes: [], messages: [], error: asError(error) };
   }

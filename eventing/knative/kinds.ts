@@ -30,6 +30,15 @@ export const Trigger = knativeKind('eventing', 'Trigger');
 export const ApiServerSource = knativeKind('sources', 'ApiServerSource');
 export const ContainerSource = knativeKind('sources', 'ContainerSource');
 export const PingSource = knativeKind('sources', 'PingSource');
+export const SinkBinding = knativeKind('sources', 'SinkBinding');
 
-export const KNATIVE_KINDS = [Service, Broker, Trigger, ApiServerSource, ContainerSource, PingSource] as const;
+export const KNATIVE_KINDS = [
+  Service,
+  Broker,
+  Trigger,
+  ApiServerSource,
+  ContainerSource,
+  PingSource,
+  SinkBinding,
+] as const;
 export type KnativeObject = ObjectOf<typeof Service>;

@@ -1,12 +1,12 @@
 import type { Fields } from '../kube/fields.js';
-import { objectOf } from '../kube/objects.js';
+import { objectOf, refTo } from '../kube/objects.js';
 import type { Scope } from '../kube/scope.js';
 import { type LabelSelector, type Requirement, requirementsOf, selectorOf } from '../kube/selector.js';
 import type { Kind, KubeObject, ObjectName } from '../kube/types.js';
 import type { Watched } from '../api/declaration.js';
 import { BROKER_SINK } from './broker.js';
 import { fingerprint } from './fingerprint.js';
-import { ApiServerSource, ContainerSource } from './kinds.js';
+import { ApiServerSource, ContainerSource, Service, SinkBinding } from './kinds.js';
 import { toStored } from './stored-selector.js';
 
 /**
@@ -70,4 +70,9 @@ export function apiServerSource(feed: Feed, account: Required<ObjectName>): Kube
 export function containerSource(account: Required<ObjectName>, container: Fields): KubeObject {
   const pod = { serviceAccountName: account.name, enableServiceLinks: false, containers: [container] };
   return objectOf(ContainerSource, account, { spec: { template: { spec: pod }, sink: BROKER_SINK } });
+}
+
+/** Has Knative put the Broker's address in K_SINK of the Service of this name. */
+export function sinkBinding(service: Required<ObjectName>): KubeObject {
+  return objectOf(SinkBinding, service, { spec: { subject: refTo(Service, service), sink: BROKER_SINK } });
 }

@@ -1,6 +1,6 @@
 import type { Context } from '../api/context.js';
 
-type PlanContext = Omit<Context, 'settings'>;
+type PlanContext = Pick<Context, 'kube'> & Partial<Pick<Context, 'http'>>;
 type Methods = Record<string, (...args: unknown[]) => Promise<unknown>>;
 
 const PATIENCE_MS = 5000;
@@ -16,7 +16,7 @@ export class Hangs {
 
   constructor(private readonly complaint: () => Error) {}
 
-  async run<T>(work: (context: PlanContext) => Promise<T>, context: PlanContext): Promise<T> {
+  async run<T, C extends PlanContext>(work: (context: C) => Promise<T>, context: C): Promise<T> {
     let pending = 0;
     let timer: NodeJS.Timeout | undefined;
     const hung = new Promise<never>((_resolve, reject) => {
@@ -44,7 +44,8 @@ export class Hangs {
       ) as Door;
 
     try {
-      return await Promise.race([work({ ...context, kube: counting(context.kube) }), hung]);
+      const { kube, http } = context;
+      return await Promise.race([work({ ...context, kube: counting(kube), http: http && counting(http) }), hung]);
     } finally {
       clearInterval(timer);
     }

@@ -6,6 +6,7 @@ import { describe } from '../kube/objects.js';
 import type { Message } from '../api/plan.js';
 import { redactText } from '../redaction/redact.js';
 import { fieldsOf, verbOf, type Write } from '../controller/apply.js';
+import { describeEmit, type Emitted } from '../controller/emitter.js';
 import type { Observer, Sweep, Timed } from '../controller/observer.js';
 import { Recently } from '../support/recently.js';
 import { type Run, verdictOf } from '../controller/reconcile.js';
@@ -40,8 +41,9 @@ export class LogObserver implements Observer {
     this.#log = log;
   }
 
-  ran(fn: HubFunction, { key, cause, writes, messages, errors }: Run & Timed): void {
+  ran(fn: HubFunction, { key, cause, writes, emitted = [], messages, errors }: Run & Timed): void {
     const about = { function: fn.name, eventId: cause, key };
+    for (const emit of emitted) this.#emit(about, emit);
     for (const write of writes) this.#write(about, write);
     for (const message of messages) this.#say(about, message);
     for (const error of errors) {
@@ -73,6 +75,13 @@ export class LogObserver implements Observer {
     const fields = change.type === 'patch' ? fieldsOf(change) : undefined;
     const message = `${outcome === 'planned' ? 'dry run: would ' : ''}${change.type} ${object}`;
     this.#log[LEVELS[outcome]](extended(about, { verb, object, fields, outcome, reason: change.reason }), message);
+  }
+
+  #emit(about: About, emit: Emitted): void {
+    const { event, outcome, reason } = emit;
+    if (outcome === 'failed') return;
+    const message = `${outcome === 'planned' ? 'dry run: would ' : ''}emit ${describeEmit(emit)}`;
+    this.#log.info({ ...about, verb: 'emit', type: event.type, id: event.id, outcome, reason }, message);
   }
 
   #say(about: About, { type, message }: Message): void {

@@ -1,6 +1,7 @@
 import { UsageError } from '../../eventing/support/errors.js';
 import type { HubFunction } from '../../eventing/api/function.js';
 import { broker, type Destination } from '../../eventing/knative/broker.js';
+import { sinkBinding } from '../../eventing/knative/sources.js';
 import { pingSource } from '../../eventing/knative/ticks.js';
 import { triggersOf } from '../../eventing/knative/triggers.js';
 import type { Fields } from '../../eventing/kube/fields.js';
@@ -65,6 +66,7 @@ export function renderManifests(setup: Setup, options: ManifestOptions): Manifes
   const routes = perFunction((fn) => [
     ...triggersOf(fn, { namespace, deadLetterSink, tickTimeoutSeconds: deadline + TICK_MARGIN_SECONDS }),
     pingSource(fn, namespace),
+    ...(fn.emits.length > 0 && !setup.runtime.sink ? [sinkBinding({ namespace, name: fn.name })] : []),
   ]);
   const sources =
     source === 'watcher' ? watcherFor(functions, namespace, image) : apiServerSourcesFor(functions, namespace);

@@ -37,7 +37,8 @@ export function serviceOf(fn: HubFunction, options: ServiceOptions): KubeObject[
     volumeMounts: [{ name: 'settings', mountPath: SETTINGS_FOLDER, readOnly: true }],
   };
   const annotations = {
-    'autoscaling.knative.dev/min-scale': fn.tickSeconds < IDLE_SECONDS ? '1' : '0',
+    // A new pod knows none of its hosts' answers, and would call them for every key.
+    'autoscaling.knative.dev/min-scale': fn.tickSeconds < IDLE_SECONDS || fn.hosts.length > 0 ? '1' : '0',
     // A second pod would be safe, but events collapse and fights are noticed only within one process.
     'autoscaling.knative.dev/max-scale': '1',
     'prometheus.io/scrape': 'true',

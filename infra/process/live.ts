@@ -7,6 +7,9 @@ import { SweepLeases } from '../../eventing/telemetry/sweep-leases.js';
 import { Dispatcher } from '../../eventing/controller/dispatcher.js';
 import { createLog, type Log, LogObserver } from '../../eventing/telemetry/log.js';
 import type { Observer } from '../../eventing/controller/observer.js';
+import { Outside } from '../../eventing/controller/outside.js';
+import { liveWire } from '../../eventing/http/wire.js';
+import { sinkAt } from './sink.js';
 import type { RuntimeSettings, Setup } from '../settings/settings.js';
 
 export interface LiveOptions extends ClusterChoice {
@@ -21,6 +24,9 @@ export interface Live {
   readonly log: Log;
 }
 
+// Brief, since a key that fails is retried with backoff anyway.
+const EMIT_PATIENCE = { timeoutSeconds: 10, retrySeconds: [0.2] };
+
 export function connect({ kubeconfig, context }: ClusterChoice, runtime: RuntimeSettings): Promise<LiveClient> {
   const { concurrency, requestTimeoutSeconds: timeoutSeconds } = runtime;
   return LiveClient.connect({ kubeconfig, context, concurrency, timeoutSeconds });
@@ -30,6 +36,8 @@ export function connect({ kubeconfig, context }: ClusterChoice, runtime: Runtime
 export async function goLive(setup: Setup, options: LiveOptions, observers: readonly Observer[] = []): Promise<Live> {
   const { dryRun = false, sweepSeconds } = options;
   const { namespace, sweepLeases, sweepLeaseSeconds: leaseSeconds } = setup.runtime;
+  const emits = setup.functions.some((fn) => fn.emits.length > 0);
+  const sink = emits ? sinkAt(setup.runtime.sink, 'runtime.sink', EMIT_PATIENCE) : undefined;
   const client = await connect(options, setup.runtime);
   const log = createLog(setup.runtime.logLevel);
   const now = () => new Date();
@@ -41,6 +49,7 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
     cache: new WatchCache(client, () => new Date()),
     now,
     connect: connectRemote,
+    outside: dryRun ? undefined : new Outside(liveWire(client, sink)),
     dryRun,
     observers: [new LogObserver(log), ...observers, ...(dryRun ? [] : writers)],
   });

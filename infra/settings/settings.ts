@@ -38,6 +38,10 @@ export const runtimeSettings = z.strictObject({
   sweepDeadlineSeconds: seconds
     .default(CONTROLLER_DEFAULTS.sweepDeadlineSeconds)
     .describe('Time allowed for one sweep. What is left over goes to the next.'),
+  sink: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("Where functions' CloudEvents go. By default K_SINK, which the manifests bind to the Broker."),
   logLevel: z.enum(['debug', 'info', 'warn', 'error']).default('info').describe('The least severe level to log.'),
 });
 export type RuntimeSettings = z.infer<typeof runtimeSettings>;

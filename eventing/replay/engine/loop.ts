@@ -9,6 +9,7 @@ import type { Kube, KubeObject } from '../../kube/types.js';
 import { warn } from '../../api/plan.js';
 import type { Write } from '../../controller/apply.js';
 import type { HubEvent } from '../../controller/events.js';
+import type { Outside } from '../../controller/outside.js';
 import { reconcile, type Run } from '../../controller/reconcile.js';
 import { route } from '../../controller/routing.js';
 import { scan } from '../../controller/scan.js';
@@ -29,6 +30,8 @@ export interface LoopOptions {
   readonly functions: readonly HubFunction[];
   /** Run only while the functions have nothing to do. */
   readonly actors?: readonly HubFunction[];
+  /** For a test that supplies answers. */
+  readonly outside?: Outside;
   /** No other key is run, and a sweep is a run of this one. */
   readonly onlyKey?: string;
 }
@@ -102,14 +105,14 @@ export class Loop {
   }
 
   async #sweep(fn: HubFunction, runs: RunResult[]): Promise<void> {
-    const { kube, now } = this.#options;
+    const { kube, now, outside } = this.#options;
     const quiet = { fn, key: WHOLE_SWEEP, writes: [], messages: [], errors: [], screened: true };
     try {
       const survey = await scan(
         fn,
-        { kube, now: now(), thorough: true },
-        ({ key, changes, messages, requeueAt, error }) => {
-          if (changes.length > 0 || error) this.add(fn, key);
+        { kube, now: now(), outside, thorough: true },
+        ({ key, changes, messages, requeueAt, error, withheld }) => {
+          if (changes.length > 0 || error || withheld) this.add(fn, key);
           else runs.push({ ...quiet, key, messages, requeueAt });
         },
       );
@@ -144,12 +147,13 @@ export function madeIn({ writes }: RunResult): Write[] {
   return writes.filter(({ outcome }) => outcome === 'made');
 }
 
-/** Each key's last word, with all the errors that it met on the way. */
+/** Each key's last word, with all the errors that it met and the events that it sent on the way. */
 export function lastRunsOf(runs: readonly RunResult[]): RunResult[] {
   const last = new Map<string, RunResult>();
   for (const run of runs) {
-    const earlier = last.get(idOf(run))?.errors ?? [];
-    last.set(idOf(run), earlier.length > 0 ? { ...run, errors: [...earlier, ...run.errors] } : run);
+    const { errors = [], emitted = [] } = last.get(idOf(run)) ?? {};
+    const both = () => ({ ...run, errors: [...errors, ...run.errors], emitted: [...emitted, ...(run.emitted ?? [])] });
+    last.set(idOf(run), errors.length + emitted.length > 0 ? both() : run);
   }
   return [...last.values()];
 }

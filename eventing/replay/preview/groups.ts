@@ -106,11 +106,11 @@ function differences(before: KubeObject, after: KubeObject) {
 }
 
 // A function whose CRDs are not installed has nothing to do, as in live operation.
-function saidIn({ fn, key, messages, errors }: RunResult): Said[] {
+function saidIn({ fn, key, emitted, messages, errors }: RunResult): Said[] {
   const missing = errors.filter((error) => error instanceof KindMissingError);
   const failures = errors.filter((error) => !(error instanceof KindMissingError));
   return [
-    ...statementsOf({ messages, errors: failures }).map((statement) => ({ ...statement, by: fn.name, key })),
+    ...statementsOf({ emitted, messages, errors: failures }).map((statement) => ({ ...statement, by: fn.name, key })),
     ...missing.map(({ message }) => ({ type: 'idle', message, by: fn.name, key: WHOLE_SWEEP }) as const),
   ];
 }

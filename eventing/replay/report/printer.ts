@@ -1,5 +1,7 @@
 import picocolors from 'picocolors';
 import type { Message } from '../../api/plan.js';
+import { describeEmit } from '../../controller/emitter.js';
+import type { Run } from '../../controller/reconcile.js';
 import { type Redact, redactText } from '../../redaction/redact.js';
 import { printable } from '../../support/text.js';
 
@@ -9,9 +11,9 @@ export type Span = string | readonly [Style, string];
 export const SIGNS = { create: '+', patch: '~', delete: '-' } as const;
 const SIGN_STYLES: Partial<Record<string, Style>> = { '+': 'green', '~': 'yellow', '-': 'red' };
 
-/** A message, a function's error, or why it cannot run at all. */
+/** A message, an event, a function's error, or why it cannot run at all. */
 export interface Statement {
-  readonly type: Message['type'] | 'idle' | 'error';
+  readonly type: Message['type'] | 'emit' | 'idle' | 'error';
   readonly message: string;
 }
 
@@ -19,6 +21,7 @@ const STATEMENTS = {
   wait: ['yellow', 'waits for'],
   warning: ['yellow', 'warns:'],
   note: ['dim', 'notes:'],
+  emit: ['green', 'would send'],
   idle: ['yellow', 'is idle:'],
   error: ['red', 'failed:'],
 } as const;
@@ -67,13 +70,12 @@ export class Printer {
 }
 
 export function statementsOf({
+  emitted = [],
   messages,
   errors,
-}: {
-  messages: readonly Message[];
-  errors: readonly Error[];
-}): Statement[] {
-  return [...messages, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
+}: Pick<Run, 'emitted' | 'messages' | 'errors'>): Statement[] {
+  const events = emitted.map((emit) => ({ type: 'emit', message: `${describeEmit(emit)}: ${emit.reason}` }) as const);
+  return [...events, ...messages, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
 }
 
 export function counted(count: number, noun: string): string {
