@@ -1,26 +1,32 @@
-import type { Progress } from '../../eventing/replay/preview/mirror.js';
+import type { OnProgress, Progress } from '../../eventing/replay/preview/world.js';
 import { counted } from '../../eventing/replay/report/printer.js';
 import type { Output } from './files.js';
 
 const WIDTH = 24;
-/** A read that is over by then shows no bar at all. */
+/** Work that is over by then shows no bar at all. */
 const REDRAW_MS = 200;
 const CLEAR_LINE = '\r\u001b[2K';
 
 /** Runs `work` with a progress bar, on a terminal only, and leaves no trace of it. */
-export async function withProgress(
-  output: Output,
-  work: (report: (progress: Progress) => void) => Promise<void>,
-): Promise<void> {
+export async function withProgress<T>(output: Output, work: (report: OnProgress) => Promise<T>): Promise<T> {
   if (!output.isTTY || process.env.TERM === 'dumb') return work(() => undefined);
 
-  let latest: Progress = { listsDone: 0, lists: 1, objects: 0 };
-  const timer = setInterval(() => {
-    const bar = '█'.repeat(Math.floor((WIDTH * latest.listsDone) / latest.lists)).padEnd(WIDTH, '░');
-    output.write(`${CLEAR_LINE}Reading the hub ${bar} ${counted(latest.objects, 'object')}`);
-  }, REDRAW_MS);
+  let latest: Progress | undefined;
+  let drawnAt = Date.now();
+  const draw = () => {
+    if (!latest) return;
+    const { doing, done, total, objects } = latest;
+    const bar = '█'.repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, '░');
+    output.write(`${CLEAR_LINE}${doing} ${bar}${objects === undefined ? '' : ` ${counted(objects, 'object')}`}`);
+    drawnAt = Date.now();
+  };
+  const timer = setInterval(draw, REDRAW_MS);
   try {
-    await work((progress) => (latest = progress));
+    return await work((progress) => {
+      latest = progress;
+      // Work that never waits gives the timer no turn.
+      if (Date.now() - drawnAt >= REDRAW_MS) draw();
+    });
   } finally {
     clearInterval(timer);
     output.write(CLEAR_LINE);

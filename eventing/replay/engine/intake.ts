@@ -1,5 +1,4 @@
 import { UsageError } from '../../support/errors.js';
-import { isRecord } from '../../kube/fields.js';
 import { Namespace } from '../../kube/kinds.js';
 import { type HubChange, type MemoryHub, withGeneration } from '../../kube/memory/memory-hub.js';
 import { isReleased, objectId, refOf, sameKind, withoutManagedFields } from '../../kube/objects.js';
@@ -7,8 +6,7 @@ import type { KubeObject, ObjectRef } from '../../kube/types.js';
 import type { HubEvent } from '../../controller/events.js';
 import type { Input } from '../input/types.js';
 import { mergeApplied, mergeChanges } from './merge.js';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import { lastAppliedTo } from './ownership.js';
 
 /** The event that an input is or stands for. A manifest has none until it is known whether its object exists. */
 export function eventOf(input: Input): HubEvent | undefined {
@@ -43,8 +41,11 @@ export class Intake {
     this.#hub = hub;
   }
 
-  /** As `kubectl apply`, but with the manifest's status. A server's dump is stored whole. */
-  apply(manifest: KubeObject): HubChange {
+  /**
+   * As `kubectl apply`, but with the manifest's status. A server's dump is stored whole.
+   * `base` is taken for the manifest that was applied last, if the object itself does not say.
+   */
+  apply(manifest: KubeObject, base?: KubeObject): HubChange {
     const id = idOf(manifest);
     if (manifest.metadata.uid ?? manifest.metadata.resourceVersion) {
       this.#applied.delete(id);
@@ -53,8 +54,9 @@ export class Intake {
 
     const before = this.#hub.peek(refOf(manifest));
     const statusOnly = before !== undefined && holdsOnlyStatus(manifest);
-    const previous = before && !statusOnly ? (this.#applied.get(id) ?? lastAppliedOf(before)) : undefined;
-    if (!statusOnly) this.#applied.set(id, revocablePart(manifest));
+    const last = before && (this.#applied.get(id) ?? lastAppliedTo(before, [manifest, base ?? manifest]) ?? base);
+    const previous = last && !statusOnly ? revocablePart(last) : undefined;
+    if (!statusOnly) this.#applied.set(id, manifest);
     // The hub keeps no managedFields, so those of a dump would go stale with this write.
     const merged = mergeApplied({ previous, next: manifest, live: before && withoutManagedFields(before) });
     return this.#update(before, before ? withGeneration(before, merged) : merged);
@@ -113,14 +115,4 @@ function holdsOnlyStatus({ apiVersion, kind, status, metadata, ...body }: KubeOb
 // No later manifest takes back a status or a deletion by leaving it out.
 function revocablePart({ status, metadata: { deletionTimestamp, ...metadata }, ...rest }: KubeObject): KubeObject {
   return { ...rest, metadata };
-}
-
-function lastAppliedOf({ metadata }: KubeObject): KubeObject | undefined {
-  try {
-    const applied: unknown = JSON.parse(metadata.annotations?.[LAST_APPLIED] ?? 'null');
-    return isRecord(applied) && isRecord(applied.metadata) ? revocablePart(applied as KubeObject) : undefined;
-  } catch {
-    // A redacted or mangled record tells of no dropped field, so nothing is removed.
-    return undefined;
-  }
 }

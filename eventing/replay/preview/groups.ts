@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { KindMissingError } from '../../kube/errors.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
-import { describe } from '../../kube/objects.js';
+import { describe, objectId } from '../../kube/objects.js';
 import type { KubeObject } from '../../kube/types.js';
 import type { Change } from '../../api/plan.js';
 import { fieldChanges } from '../report/details.js';
@@ -9,6 +9,8 @@ import { withoutServerMetadata } from '../report/diff.js';
 import { type RunResult, lastRunsOf, madeIn, WHOLE_SWEEP } from '../engine/loop.js';
 import { type Statement, statementsOf } from '../report/printer.js';
 import { timeless } from '../engine/messages.js';
+import { byId } from './edits.js';
+import type { Impact } from './impact.js';
 import type { Preview } from './preview.js';
 
 /**
@@ -37,20 +39,35 @@ export type Group<T> = T & { readonly keys: readonly string[] };
 export interface Summary {
   readonly changes: Readonly<Record<Cause, readonly Group<Planned>[]>>;
   readonly statements: readonly Group<Said>[];
+  readonly impacts: readonly Impact[];
   readonly hasProposal: boolean;
+  /** The proposal is all that differs between two sets of files, so its edits count as changes. */
+  readonly hasBase: boolean;
+}
+
+export interface SummaryOptions {
+  readonly notes?: boolean;
+  readonly hasBase?: boolean;
+  readonly impacts?: readonly Impact[];
+  /** The caller's own. */
+  readonly remarks?: readonly Said[];
 }
 
 /** Times that tell of an object's past, and would keep like changes apart. */
 const INCIDENTAL = new Set(['lastTransitionTime', 'timeAdded', 'observedGeneration']);
 
-export function summarise({ runs, proposal }: Preview, { notes = false } = {}): Summary {
-  const planned = plannedIn(runs);
-  const otherwise = proposal ? plannedIn(proposal.otherwise) : planned;
+export function summarise(preview: Preview, options: SummaryOptions = {}): Summary {
+  const { notes = false, hasBase = false, impacts = [], remarks = [] } = options;
+  // The steps by which an object is let go would bury the news that it goes.
+  const gone = byId(hasBase ? preview.outcome.flatMap(({ before, after }) => (before && !after ? before : [])) : []);
+  const stays = ({ type, object }: Planned) => type !== 'patch' || !gone.has(objectId(object, object.metadata));
+  const planned = plannedIn(preview).filter(stays);
+  const otherwise = preview.otherwise ? plannedIn(preview.otherwise) : planned;
   const [due, dueOtherwise] = [planned, otherwise].map((all) => new Set(all.map(({ exact }) => exact)));
-  const edits = (proposal?.edits ?? []).flatMap(editOf);
-  const statements = lastRunsOf(runs)
-    .flatMap(saidIn)
-    .filter(({ type }) => notes || type !== 'note');
+  const edits = preview.edits.flatMap(editOf);
+  const statements = [...lastRunsOf(preview.runs).flatMap(saidIn), ...remarks].filter(
+    ({ type }) => notes || type !== 'note',
+  );
 
   const group = (changes: typeof planned) => grouped(changes, ({ likeness }) => likeness);
   return {
@@ -64,7 +81,9 @@ export function summarise({ runs, proposal }: Preview, { notes = false } = {}): 
       statements,
       ({ by, type, key, message }) => `${by} ${type} ${abstracted(timeless(message), key)}`,
     ),
-    hasProposal: proposal !== undefined,
+    impacts,
+    hasProposal: preview.otherwise !== undefined,
+    hasBase,
   };
 }
 
@@ -76,19 +95,27 @@ export function abstracted(text: string, key: string): string {
   return text.replace(new RegExp(`(?<![A-Za-z0-9])(?:${escaped})(?![A-Za-z0-9])`, 'g'), '<key>');
 }
 
-function plannedIn(runs: readonly RunResult[]) {
-  return runs.flatMap((run) =>
+function plannedIn({ runs, garbage }: Pick<Preview, 'runs' | 'garbage'>) {
+  const written = runs.flatMap((run) =>
     madeIn(run).map(({ change: { type, object, reason }, before, after }) =>
       withFingerprints({ by: run.fn.name, key: run.key, type, object, reason, before, after }),
     ),
   );
+  const collected = garbage.map(({ object, reason }) =>
+    withFingerprints({ by: 'Kubernetes', key: keyOf(object), type: 'delete', object, reason, before: object }),
+  );
+  return [...written, ...collected];
+}
+
+function keyOf({ metadata }: KubeObject): string {
+  return metadata.namespace ?? metadata.name;
 }
 
 function editOf({ before, after }: HubChange): Planned[] {
   const object = after ?? before;
   if (!object || (before && after && differences(before, after).length === 0)) return [];
   const type = before ? (after ? 'patch' : 'delete') : 'create';
-  return [{ key: object.metadata.namespace ?? object.metadata.name, type, object, before, after }];
+  return [{ key: keyOf(object), type, object, before, after }];
 }
 
 // Taken before redaction, so that changes to different secrets never pass for the same.

@@ -11,17 +11,13 @@ import type {
   KubeObject,
   ListOptions,
   ObjectName,
+  ObjectRef,
   Reader,
   Subresource,
 } from '../../kube/types.js';
+import type { OnProgress } from './world.js';
 
 type Query = Pick<ListOptions, 'namespace' | 'name' | 'selector' | 'metadataOnly'>;
-
-export interface Progress {
-  readonly listsDone: number;
-  readonly lists: number;
-  readonly objects: number;
-}
 
 /**
  * An in-memory hub that fills from a live one as it is read, asking for nothing twice.
@@ -34,24 +30,27 @@ export class Mirror implements Kube {
   readonly #reads = new Map<string, (Query & { readonly done: Promise<void> })[]>();
   /** How much of each object is held. One that was written here counts as whole, so that no read undoes the write. */
   readonly #held = new Map<string, 'metadata' | 'whole'>();
+  readonly #edited: ReadonlySet<string>;
 
-  constructor(hub: MemoryHub, live: Reader, access: readonly Access[]) {
+  /** The objects in `edited` keep their `managedFields`, which say what an apply would remove. */
+  constructor(hub: MemoryHub, live: Reader, access: readonly Access[], edited: readonly ObjectRef[] = []) {
     [this.#hub, this.#live, this.#access] = [hub, live, access];
+    this.#edited = new Set(edited.map((ref) => objectId(ref, ref)));
     hub.onChange(({ before, after = before }) => after && this.#held.set(objectId(after, after.metadata), 'whole'));
   }
 
   /** Makes every declared list, side by side. What a list could not read is thrown at whoever needs it. */
-  async preload(onProgress: (progress: Progress) => void): Promise<void> {
+  async preload(onProgress: OnProgress): Promise<void> {
     const limits = ({ scope }: Access) => [scope.namespace, scope.name, scope.selector].filter(Boolean).length;
     const lists = this.#access.filter(({ verbs }) => verbs.includes('list')).sort((a, b) => limits(a) - limits(b));
-    const progress = { listsDone: 0, lists: lists.length, objects: 0 };
-    const counting = (what: keyof Progress) => () => {
+    const progress = { doing: 'Reading the hub', done: 0, total: lists.length, objects: 0 };
+    const counting = (what: 'done' | 'objects') => () => {
       progress[what]++;
       onProgress(progress);
     };
     await Promise.allSettled(
       lists.map(({ kind, scope, metadataOnly }) =>
-        this.#fetchList(kind, { ...scope, metadataOnly }, counting('objects')).finally(counting('listsDone')),
+        this.#fetchList(kind, { ...scope, metadataOnly }, counting('objects')).finally(counting('done')),
       ),
     );
   }
@@ -95,7 +94,8 @@ export class Mirror implements Kube {
     const trim = (object: KubeObject) => {
       arrived?.();
       if (!this.#isDeclared(kind, object.metadata)) return undefined;
-      return kind.needsManagedFields ? object : withoutManagedFields(object);
+      const whole = kind.needsManagedFields || this.#edited.has(objectId(kind, object.metadata));
+      return whole ? object : withoutManagedFields(object);
     };
     const fetch = async () => {
       for (const object of await this.#live.list(kind, { ...query, trim })) this.#keep(kind, object, query);

@@ -18,7 +18,7 @@ import { microTimestamp } from '../lease.js';
 import { valueAt } from '../../../eventing/kube/fields.js';
 import type { Actor } from '../../../eventing/replay/engine/actor.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../addon.js';
-import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, JOINED, ManagedCluster } from '../cluster.js';
+import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, isOnline, JOINED, ManagedCluster } from '../cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../work.js';
 
 /** On a ManagedCluster, with the value `silent`, this stops its played agent. Only a replay reads it. */
@@ -90,6 +90,21 @@ export const AGENTS: Actor = {
   dependents: (ref) =>
     sameKind(ref, ManagedCluster) ? [refTo(Lease, { namespace: ref.name, name: CLUSTER_LEASE })] : [],
 };
+
+/** For a hub whose real agents report for themselves: all that is played is their part in a deletion. */
+export const RELEASING_AGENT = defineFunction({
+  name: 'agent',
+  summary: 'Releases the deleted works of a cluster that is online',
+  for: ManagedCluster,
+  watches: [ManifestWork],
+  access: [{ kind: ManifestWork, verbs: ['patch'], optional: true }],
+
+  async plan({ name }, { kube, now }) {
+    const cluster = await kube.get(ManagedCluster, { name });
+    if (!cluster || !hasAgent(cluster) || !isOnline(cluster)) return [];
+    return (await kube.list(ManifestWork, { namespace: name })).filter(isDeleting).map((work) => serve(work, now));
+  },
+}).configure();
 
 function hasAgent(cluster: ManagedCluster): boolean {
   const accepted = cluster.spec?.hubAcceptsClient === true && conditionOf(cluster, ACCEPTED)?.status === 'True';

@@ -1,5 +1,6 @@
-import { objectOf } from 'hubfn';
+import { type KubeObject, objectOf } from 'hubfn';
 import { ConfigMap } from 'hubfn/kinds';
+import { ManagedClusterSet } from '../cluster-set.js';
 
 const VERSION = '2.4.9';
 
@@ -32,3 +33,18 @@ export const SAMPLE_IMAGE_MANIFEST = objectOf(
     ),
   },
 );
+
+const DEFAULT_SETS = Object.entries({
+  default: { selectorType: 'ExclusiveClusterSetLabel' },
+  global: { selectorType: 'LabelSelector', labelSelector: {} },
+}).map(([name, clusterSelector]) => objectOf(ManagedClusterSet, { name }, { spec: { clusterSelector } }));
+
+/** What every hub has and few repositories hold, less what `objects` hold already. */
+export function givensBeside(objects: readonly KubeObject[]): KubeObject[] {
+  const hasImages = objects.some(({ metadata }) => metadata.labels?.['ocm-configmap-type'] === 'image-manifest');
+  const sets = objects.filter(({ kind }) => kind === ManagedClusterSet.kind).map(({ metadata }) => metadata.name);
+  return [
+    ...(hasImages ? [] : [SAMPLE_IMAGE_MANIFEST]),
+    ...DEFAULT_SETS.filter(({ metadata }) => !sets.includes(metadata.name)),
+  ];
+}

@@ -1,16 +1,8 @@
 import { type Command, Option } from 'commander';
-import type { HubFunction } from '../../../eventing/api/function.js';
 import type { ClusterChoice } from '../../../eventing/kube/client/kubeconfig.js';
-import { ifInstalled } from '../../../eventing/kube/errors.js';
-import { Lease } from '../../../eventing/kube/kinds.js';
 import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
-import { describe, sameKind } from '../../../eventing/kube/objects.js';
-import { formatDuration, secondsBetween, timestamp } from '../../../eventing/kube/time.js';
-import type { Reader } from '../../../eventing/kube/types.js';
 import { loadState } from '../../../eventing/replay/engine/intake.js';
-import { summarise } from '../../../eventing/replay/preview/groups.js';
-import { Mirror } from '../../../eventing/replay/preview/mirror.js';
-import { functionsOf, preview } from '../../../eventing/replay/preview/preview.js';
+import { planMarkdown } from '../../../eventing/replay/preview/markdown.js';
 import { planData, printPlan, totalsOf } from '../../../eventing/replay/preview/report.js';
 import { toJson } from '../../../eventing/replay/report/list.js';
 import { UsageError } from '../../../eventing/support/errors.js';
@@ -21,14 +13,17 @@ import {
   knownKinds,
   type Output,
   printerOn,
-  printWarning,
   readFiles,
   requireOneStandardInput,
   type Terminal,
   warnOfUnrecorded,
 } from '../files.js';
-import { parseKey, parseTime, stateOption } from '../flags.js';
+import { collectPaths, parseKey, parseTime, stateOption } from '../flags.js';
 import { setupFor } from '../options.js';
+import { requireSubject, warnIfOld } from '../plan/checks.js';
+import { type Forecast, forecast } from '../plan/forecast.js';
+import { type Gate, GATE_NAMES, parseGates, trippedBy } from '../plan/gates.js';
+import { readSides } from '../plan/sides.js';
 import { withProgress } from '../progress.js';
 import { redact } from '../redact.js';
 
@@ -37,96 +32,86 @@ export function register(program: Command): void {
     .command('plan')
     .description('show what the functions would write, and write nothing')
     .argument('[files...]', 'proposed manifests to lay over the hub first: files, folders, or - for standard input')
+    .option(
+      '--base <old>',
+      'the old side: a file, a folder, - or a git revision; what is gone is deleted',
+      collectPaths,
+    )
+    .addOption(new Option('--offline', 'use no hub: the old side, settled, stands for it').conflicts('key'))
     .addOption(stateOption('what the hub holds, instead of a live hub'))
     .option('--key <name>', 'explain one cluster, also when nothing would change', parseKey)
     .option('--now <time>', 'the time to plan for (default: the present)', parseTime)
-    .addOption(new Option('-o, --output <format>', 'print the plan as data').choices(['json']))
+    .addOption(new Option('-o, --output <format>', 'print the plan as data or a comment').choices(['json', 'markdown']))
     .option('--exit-code', 'exit 1 when there are changes')
+    .option('--fail-on <what>', `exit 1 if the change causes any of these: ${GATE_NAMES.join()}`, parseGates)
     .action(async (files: string[], _options, command: Command) => {
       if (!(await plan(await setupFor(command), files, command.optsWithGlobals()))) process.exitCode = EXIT_FAILED;
     });
 }
 
 interface PlanFlags extends ClusterChoice {
+  readonly base?: readonly string[];
+  readonly offline?: boolean;
   readonly state?: readonly string[];
   readonly key?: string;
   readonly now?: Date;
-  readonly output?: 'json';
+  readonly output?: 'json' | 'markdown';
   readonly exitCode?: boolean;
+  readonly failOn?: readonly Gate[];
 }
 
-const OLD_DUMP_SECONDS = 120;
-
 /** `hubfn plan`. Says whether to exit 0. */
-async function plan(
+export async function plan(
   setup: Setup,
   files: readonly string[],
   flags: PlanFlags,
   { stdout, stderr }: Terminal = process,
 ): Promise<boolean> {
   const { functions } = setup;
-  const { state, key } = flags;
-  requireOneStandardInput([...files, ...(state ?? [])]);
+  const { base, offline, state, key } = flags;
+  if (offline && !base) throw new UsageError('--offline needs --base: the old side stands for the hub.');
+  if (base && files.length === 0) throw new UsageError('Name the new side too: hubfn plan --base OLD NEW...');
+  requireOneStandardInput([...files, ...(base ?? []), ...(state ?? [])]);
   const kinds = knownKinds(setup);
-  const proposal = files.length > 0 ? await readFiles(files, kinds, stderr) : undefined;
+  const sides = base && (await readSides(base, files, kinds, stderr));
+  const overlay = !base && files.length > 0 ? await readFiles(files, kinds, stderr) : undefined;
   // Taken before the hub is read, so that a long read makes no lease look older than it was.
   const now = flags.now ?? new Date();
   const hub = new MemoryHub([], { now: () => now, implyNamespaces: true });
   if (state) {
     const inputs = await readFiles(state, kinds, stderr);
     // A dump that failed must not pass for a hub that is in order.
-    if (inputs.length === 0 && !proposal) throw new UsageError('--state holds no object. Take the dump again.');
-    warnOfUnrecorded(inputs, setup, stderr);
+    if (inputs.length === 0 && !overlay) throw new UsageError('--state holds no object. Take the dump again.');
+    if (!offline) warnOfUnrecorded(inputs, setup, stderr);
     loadState(hub, inputs);
-    if (!flags.now) await warnIfOld(hub, functions, now, stderr);
+    if (!flags.now && !offline) await warnIfOld(hub, functions, now, stderr);
   }
 
-  const client = state ? undefined : await connect(flags, setup.runtime);
+  const live = (state ?? offline) ? undefined : await connect(flags, setup.runtime);
   try {
-    const mirror =
-      client &&
-      new Mirror(
-        hub,
-        client,
-        functions.flatMap(({ access }) => access),
-      );
-    if (mirror && key === undefined) await withProgress(stderr, (report) => mirror.preload(report));
-    const kube = mirror ?? hub;
-    const summary = summarise(await preview({ functions, hub, kube, now, proposal, key }), {
-      notes: key !== undefined,
-    });
+    const result = await withProgress(stderr, (onProgress) =>
+      forecast({ functions, hub, live, offline, now, key, sides, overlay, onProgress }),
+    );
+    const { summary, placements, kube } = result;
+    const totals = totalsOf(summary, base ? ['edit', 'proposed', 'pending'] : undefined);
+    const changes = Object.values(totals).some((count) => count > 0) || placements.moves.length > 0;
+    if (key !== undefined && !changes && summary.statements.length === 0) await requireSubject(functions, key, kube);
+    print(result, flags, now, stdout);
 
-    const pending = Object.values(totalsOf(summary)).some((count) => count > 0);
-    if (key !== undefined && !pending && summary.statements.length === 0) await requireSubject(functions, key, kube);
-    if (flags.output) stdout.write(`${toJson(planData(summary, now, redact))}\n`);
-    else printPlan(summary, printerOn(stdout));
-    return !(pending && flags.exitCode) && summary.statements.every(({ type }) => type !== 'error');
+    const tripped = trippedBy(result, flags.failOn ?? []);
+    if (tripped.length > 0) printerOn(stderr).line(0, ['red', 'failed:'], `--fail-on ${tripped.join()}`);
+    const failed = summary.statements.some(({ type }) => type === 'error');
+    return !failed && tripped.length === 0 && !(changes && flags.exitCode);
   } finally {
-    client?.close();
+    live?.close();
   }
 }
 
-// Judged by the present, every lease in an old dump has expired.
-async function warnIfOld(hub: Reader, functions: readonly HubFunction[], now: Date, stderr: Output): Promise<void> {
-  if (!functions.some(({ access }) => access.some(({ kind }) => sameKind(kind, Lease)))) return;
-  const renewals = (await hub.list(Lease)).map(({ spec }) => Date.parse(spec?.renewTime ?? '') || 0);
-  const latest = new Date(renewals.reduce((a, b) => Math.max(a, b), 0));
-  const age = secondsBetween(latest, now);
-  if (latest.getTime() === 0 || age < OLD_DUMP_SECONDS) return;
-  const advice = `To plan for the time of the dump, add --now ${timestamp(latest)}.`;
-  printWarning(stderr, `no lease was renewed in the last ${formatDuration(age)}. ${advice}`);
-}
-
-// A misspelt key must not pass for a cluster that is in order.
-async function requireSubject(functions: readonly HubFunction[], key: string, kube: Reader): Promise<void> {
-  const subjects = functionsOf(key, functions).flatMap((fn) => {
-    const ref = fn.subject(key);
-    const access = ref && fn.access.find(({ kind, verbs }) => sameKind(kind, ref) && verbs.includes('get'));
-    return access ? [{ ref, ...access }] : [];
-  });
-  for (const { kind, ref, metadataOnly } of subjects) {
-    if (await ifInstalled(kube.get(kind, ref, { metadataOnly }), undefined)) return;
-  }
-  const example = subjects[0] ? `The hub has no ${describe(subjects[0].ref)}. ` : '';
-  throw new UsageError(`No function has anything under the key ${key}. ${example}Check --key and --only.`);
+function print({ summary, placements }: Forecast, { output }: PlanFlags, now: Date, stdout: Output): void {
+  if (output === 'markdown') stdout.write(planMarkdown(summary, redact));
+  else if (output === 'json') {
+    const clusters = (type: string) => summary.impacts.find((impact) => impact.type === type)?.names ?? [];
+    const more = { detached: clusters('detach'), denied: clusters('deny'), placements: placements.moves };
+    stdout.write(`${toJson(planData(summary, now, redact, more))}\n`);
+  } else printPlan(summary, printerOn(stdout));
 }

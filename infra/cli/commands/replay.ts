@@ -7,6 +7,7 @@ import { listText } from '../../../eventing/replay/report/list.js';
 import { sendAll } from '../../../eventing/replay/send/send.js';
 import { UsageError } from '../../../eventing/support/errors.js';
 import { AGENTS } from '../../../functions/_ocm/models/agent.js';
+import { PLACEMENT_CONTROLLER } from '../../../functions/_ocm/models/placement/controller.js';
 import { SAMPLE_IMAGE_MANIFEST } from '../../../functions/_ocm/models/sample-hub.js';
 import { EXIT_FAILED } from '../../process/exit.js';
 import type { Setup } from '../../settings/settings.js';
@@ -28,6 +29,7 @@ const OFFLINE_ONLY = [
   'now',
   'advance',
   'agents',
+  'placements',
   'output',
   'diff',
   'expect',
@@ -47,6 +49,7 @@ export function register(program: Command): void {
     .option('--now <time>', "where the clock starts (default: the first event's time, else the present)", parseTime)
     .option('--advance <duration>', 'afterwards, move the clock on and sweep: 10m, or 0s to only sweep', parseDuration)
     .option('--agents', 'also play a healthy agent on every accepted cluster')
+    .option('--placements', "also play OCM's placement controller, and leave its PlacementDecisions")
     .addOption(new Option('-o, --output <format>', 'print the final hub as a List').choices(['yaml', 'json']))
     .option('--diff', 'show every change as a diff')
     .option('--expect <file>', 'exit 1 with a diff unless the final hub holds these objects; repeatable', collectPaths)
@@ -63,6 +66,7 @@ interface ReplayFlags extends StoryFlags {
   /** In seconds. */
   readonly advance?: number;
   readonly agents?: boolean;
+  readonly placements?: boolean;
   readonly output?: 'yaml' | 'json';
   readonly expect?: readonly string[];
   readonly to?: string;
@@ -95,8 +99,9 @@ async function replayFiles(
 
   const actor = flags.agents ? AGENTS : undefined;
   const printer = printerOn(output ? stderr : stdout);
-  const report = storyFor(flags, printer, actor && [actor.fn]);
-  const { functions } = setup;
+  const models = flags.placements ? [PLACEMENT_CONTROLLER] : [];
+  const report = storyFor(flags, printer, [...models, ...(actor ? [actor.fn] : [])]);
+  const functions = [...setup.functions, ...models];
   const objects = await replay({ functions, inputs, state, actor, now, advanceSeconds: advance }, (step) =>
     report.step(step),
   );

@@ -156,7 +156,7 @@ t.test('a long read draws a bar on a terminal, and nowhere else', async (t) => {
   const drawn = { true: [], false: [] };
   const reads = [true, false].map((isTTY) =>
     withProgress({ isTTY, write: (text) => drawn[isTTY].push(text) }, async (report) => {
-      report({ listsDone: 1, lists: 2, objects: 3500 });
+      report({ doing: 'Reading the hub', done: 1, total: 2, objects: 3500 });
       await eventually('a bar', () => drawn.true.length > 0);
     }),
   );
