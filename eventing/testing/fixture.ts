@@ -78,7 +78,7 @@ export async function inputsAt(files: Files, kinds: readonly Kind[]): Promise<re
 
 export function inputsIn(manifests: Manifests, kinds: readonly Kind[]): Input[] {
   const [inputs, warnings]: [Input[], Warnings] = [[], new Warnings()];
-  const objects = new ObjectReader(kinds, warnings);
+  const objects = new ObjectReader({ kinds }, warnings);
   for (const item of ([manifests] as unknown[]).flat(Infinity)) {
     const source = typeof item === 'string' ? new Source('<yaml>', item) : new Source('<object>', JSON.stringify(item));
     new FileReader(inputs, objects, warnings).read(source);
