@@ -8,6 +8,7 @@ import csrApprove from './csr-approve/index.js';
 import hostedKubeconfig from './hosted-kubeconfig/index.js';
 import hubAccept from './hub-accept/index.js';
 import multipleHubs from './multiple-hubs/index.js';
+import takeOver from './take-over/index.js';
 import toolchainResources from './toolchain-resources/index.js';
 
 /** Every function. Each lives in the folder of its name. */
@@ -22,4 +23,5 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   clusterSets,
   multipleHubs,
   toolchainResources,
+  takeOver,
 ];

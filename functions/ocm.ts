@@ -14,4 +14,5 @@ export { default as csrApprove } from './csr-approve/index.js';
 export { default as hostedKubeconfig } from './hosted-kubeconfig/index.js';
 export { default as hubAccept } from './hub-accept/index.js';
 export { default as multipleHubs } from './multiple-hubs/index.js';
+export { default as takeOver } from './take-over/index.js';
 export { default as toolchainResources } from './toolchain-resources/index.js';

@@ -22,6 +22,9 @@ export const DEFAULT_FUNCTIONS: readonly string[] = [
 /** The functions of each group do the same job in different ways, so only one of them may run. */
 export const ALTERNATIVES: readonly (readonly string[])[] = [['addon-render', 'addon-enable']];
 
+/** What `--take-over` adds to a preset. */
+export const TAKE_OVER = 'take-over';
+
 const REGISTRATION = ['hub-accept', 'cluster-lease', 'csr-approve', 'addon-label', 'cluster-sets'];
 
 const HUB_DEFAULTS = {

@@ -6,6 +6,7 @@ import type { Kind } from '../../eventing/kube/types.js';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { CLUSTER_NAME_LABEL } from '../../functions/_ocm/cluster.js';
 import { Klusterlet } from '../../functions/_ocm/klusterlet.js';
+import { ADDONS_LOCK, REGISTRATION_LOCK } from '../../functions/take-over/locks.js';
 
 /** A Go controller whose job some function does. */
 export interface Controller {
@@ -15,6 +16,10 @@ export interface Controller {
   readonly overlaps: (fn: HubFunction) => boolean;
   /** Where they overlap they write the same values, so both may run. */
   readonly agrees?: boolean;
+  /** It is to keep running, and this is what is then left to the function. */
+  readonly leaves?: string;
+  /** The Lease, beside its Deployment, that `--take-over` holds. */
+  readonly lock?: string;
   /** Objects on which it leaves its field manager. That shows it even where it runs in another cluster. */
   readonly traces: { readonly kind: Kind; readonly selector?: LabelSelector; readonly managers: readonly string[] };
 }
@@ -31,6 +36,7 @@ function writesOnly({ access }: HubFunction, kind: string, verb: AccessVerb): bo
 
 const registration = {
   deployments: ['cluster-manager-registration-controller'],
+  lock: REGISTRATION_LOCK,
   // Not on ManagedClusters, where the agent writes under the same name.
   traces: { kind: ClusterRole, selector: hasLabel(CLUSTER_NAME_LABEL), managers: ['registration'] },
 } as const;
@@ -40,7 +46,9 @@ export const CONTROLLERS: readonly Controller[] = [
     ...registration,
     name: "OCM's registration controller",
     overlaps: (fn) =>
-      writes(fn, 'ManagedCluster', 'patch/status') || writes(fn, 'CertificateSigningRequest', 'patch/approval'),
+      writes(fn, 'ManagedCluster', 'patch/status') ||
+      writes(fn, 'ClusterProfile', 'create') ||
+      writes(fn, 'CertificateSigningRequest', 'patch/approval'),
   },
   {
     ...registration,
@@ -51,12 +59,14 @@ export const CONTROLLERS: readonly Controller[] = [
   {
     name: 'klusterlet-addon-controller',
     deployments: ['klusterlet-addon-controller', 'klusterlet-addon-controller-v2'],
+    lock: ADDONS_LOCK,
     overlaps: (fn) => writes(fn, 'ManagedClusterAddOn', 'create'),
     traces: { kind: ManagedClusterAddOn, managers: ['klusterlet-addon-controller'] },
   },
   {
     name: "OCM's klusterlet operator",
     deployments: ['klusterlet'],
+    leaves: 'it wires the agent, and multiple-hubs only reports status',
     overlaps: (fn) => writes(fn, 'Klusterlet', 'patch/status'),
     traces: { kind: Klusterlet, managers: ['registration-operator'] },
   },

@@ -1,35 +1,33 @@
 import { asError } from '../../eventing/support/errors.js';
-import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
+import type { Setup } from '../settings/settings.js';
 import { fail, type Finding, ok, unknown } from './finding.js';
 import { Installation } from './installation.js';
+import { checkJobs, checkSweeps } from './jobs.js';
 import { checkAccounts, checkOwnRights } from './permissions.js';
 import { checkCrds, checkKnative } from './platform.js';
 import { checkReadiness } from './readiness.js';
 import { checkOtherControllers } from './other-controllers.js';
-
-export interface Examination {
-  readonly namespace: string;
-  readonly definitions: readonly FunctionDefinition[];
-  readonly functions: readonly HubFunction[];
-  /** The functions were chosen by name. Otherwise those that are deployed, if any, are examined instead. */
-  readonly chosen: boolean;
-}
+import { checkArguments, checkLocks } from './take-over.js';
 
 /** Findings by heading. */
 export type Report = Readonly<Record<string, readonly Finding[]>>;
 
-/** Only reads. */
-export async function examine(client: LiveClient, examination: Examination): Promise<Report> {
-  const { namespace, definitions } = examination;
+/** Only reads. Unless flags have `chosen` the functions, it examines those that are deployed, if any are. */
+export async function examine(client: LiveClient, setup: Setup, chosen: boolean): Promise<Report> {
+  const { namespace } = setup.runtime;
   const cluster = await checkCluster(client);
   if (cluster.status !== 'ok') return { Cluster: [cluster] };
 
   let unreadable: unknown;
-  const installation = await Installation.read(client, namespace, definitions).catch(
+  const installation = await Installation.read(client, namespace, setup.definitions).catch(
     (error: unknown) => void (unreadable = error),
   );
-  const functions = subjectsOf(examination, installation);
+  const functions =
+    !chosen && installation?.functions.length
+      ? installation.functions.map(({ fn }) => fn)
+      : setup.functions.map((fn) => installation?.deployed(fn)?.fn ?? fn);
+  const subject = { client, setup, functions, installation };
   const deployed = functions.flatMap((fn) => installation?.deployed(fn) ?? []);
   const accounts = installation ? deployed.map((one) => checkAccounts(client, installation, one)) : [];
 
@@ -39,15 +37,13 @@ export async function examine(client: LiveClient, examination: Examination): Pro
     CRDs: await all(functions.map((fn) => checkCrds(client, fn))),
     Permissions: await all([checkOwnRights(client, namespace), ...accounts]),
     Readiness: installation
-      ? await checkReadiness(client, installation, functions)
+      ? await checkReadiness(subject, installation)
       : [unknown(`what is deployed in ${namespace}`, unreadable)],
-    'Other controllers': await all(checkOtherControllers(client, functions, installation)),
+    Sweeps: await checkSweeps(subject),
+    'Other controllers': await all(checkOtherControllers(subject)),
+    Jobs: await checkJobs(subject),
+    'Taking over': await all([checkArguments(subject), ...checkLocks(subject)]),
   };
-}
-
-function subjectsOf({ functions, chosen }: Examination, installation?: Installation): readonly HubFunction[] {
-  if (!chosen && installation?.functions.length) return installation.functions.map(({ fn }) => fn);
-  return functions.map((fn) => installation?.deployed(fn)?.fn ?? fn);
 }
 
 async function checkCluster(client: LiveClient): Promise<Finding> {

@@ -1,14 +1,26 @@
 import { asError } from '../../eventing/support/errors.js';
+import type { Fields } from '../../eventing/kube/fields.js';
 import { ApiError } from '../../eventing/kube/errors.js';
 
 /** `unknown`: the check could not be made. That is neither a pass nor a failure. */
 export type Finding =
   | { readonly status: 'ok'; readonly message: string }
-  | { readonly status: 'warn' | 'fail' | 'unknown'; readonly message: string; readonly advice: string };
+  | {
+      readonly status: 'warn' | 'fail' | 'unknown';
+      readonly message: string;
+      readonly advice: string;
+      /** Sections for the settings file, which the advice introduces. */
+      readonly settings?: Fields;
+    };
 
 export const ok = (message: string): Finding => ({ status: 'ok', message });
 export const warn = (message: string, advice: string): Finding => ({ status: 'warn', message, advice });
-export const fail = (message: string, advice: string): Finding => ({ status: 'fail', message, advice });
+export const fail = (message: string, advice: string, settings?: Fields): Finding => ({
+  status: 'fail',
+  message,
+  advice,
+  settings,
+});
 
 export function unknown(what: string, error: unknown): Finding {
   const refused = error instanceof ApiError && error.status === 403;

@@ -10,12 +10,17 @@ import type { Kind } from '../../eventing/kube/types.js';
 import type { Watched } from '../../eventing/api/declaration.js';
 import { PART_OF } from '../manifests/labels.js';
 import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';
+import { runtimeSettings, withRuntimeGrants } from '../settings/settings.js';
 import { isServed } from './platform.js';
 
 export interface DeployedFunction {
   /** With the settings that it was deployed with. */
   readonly fn: HubFunction;
+  /** Its section of those settings. */
+  readonly section: unknown;
   readonly dryRun: boolean;
+  /** It renews a Lease after its sweeps. */
+  readonly sweepLease: boolean;
   /** The watcher reports its changes. */
   readonly subscribed: boolean;
 }
@@ -56,13 +61,18 @@ export class Installation {
         faults.push(`Service ${name} runs a function that is not known here. Run this in its project's folder.`);
         return [];
       }
-      const fn = settings && configured(definition, settings);
-      if (!fn) {
+      const found = settings && configured(definition, settings);
+      if (!found) {
         faults.push(`Service ${name} has no settings that this version of hubfn understands.`);
         return [];
       }
       const dryRun = pod?.containers[0]?.args?.includes(DRY_RUN_FLAG) ?? false;
-      return { fn, dryRun, subscribed: subscriptions.some((subscription) => subscription.name === name) };
+      return {
+        ...found,
+        dryRun,
+        sweepLease: found.sweepLease && !dryRun,
+        subscribed: subscriptions.some((subscription) => subscription.name === name),
+      };
     });
     return new Installation(namespace, functions, faults, objects);
   }
@@ -71,7 +81,7 @@ export class Installation {
     return this.objects.find((object) => object.kind === kind.kind && object.metadata.name === name);
   }
 
-  deployed({ name }: HubFunction): DeployedFunction | undefined {
+  deployed({ name }: { readonly name: string }): DeployedFunction | undefined {
     return this.functions.find(({ fn }) => fn.name === name);
   }
 
@@ -81,10 +91,11 @@ export class Installation {
   }
 }
 
-function configured({ name, configure }: FunctionDefinition, { data }: ConfigMap): HubFunction | undefined {
+function configured({ name, configure }: FunctionDefinition, { data }: ConfigMap) {
   try {
-    const section = valueAt(parse(data?.[SETTINGS_FILE] ?? '', { version: '1.1' }), [name]);
-    return configure(section);
+    const sections: unknown = parse(data?.[SETTINGS_FILE] ?? '', { version: '1.1' });
+    const [section, runtime] = [valueAt(sections, [name]), runtimeSettings.parse(valueAt(sections, ['runtime']) ?? {})];
+    return { fn: withRuntimeGrants(configure(section), runtime), section, sweepLease: runtime.sweepLeases };
   } catch {
     return undefined;
   }

@@ -1,62 +1,68 @@
 import type { HubFunction } from '../../eventing/api/function.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
+import { Lease } from '../../eventing/kube/kinds.js';
 import { describe } from '../../eventing/kube/objects.js';
 import { collectionPath, selectorQuery, withQuery } from '../../eventing/kube/client/paths.js';
 import { Deployment } from '../../eventing/kube/deployment.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
+import { isHeld } from '../../functions/take-over/locks.js';
 import { type Controller, CONTROLLERS } from './controllers.js';
 import { attempt, fail, type Finding, ok, unknown, warn } from './finding.js';
-import type { Installation } from './installation.js';
 import { isServed } from './platform.js';
+import { type Subject, takeOverIn } from './subject.js';
 
 const SAMPLE_SIZE = 100;
 
 /** Whether a Go controller overlaps with one of these functions. */
-export function checkOtherControllers(
-  client: LiveClient,
-  functions: readonly HubFunction[],
-  installation: Installation | undefined,
-): Promise<Finding[]>[] {
+export function checkOtherControllers(subject: Subject): Promise<Finding[]>[] {
   return CONTROLLERS.flatMap((controller) => {
-    const overlapping = functions.filter(controller.overlaps);
+    const overlapping = subject.functions.filter(controller.overlaps);
     if (overlapping.length === 0) return [];
-    return attempt(`whether ${controller.name} runs`, () =>
-      checkController(client, controller, overlapping, installation),
-    );
+    return attempt(`whether ${controller.name} runs`, () => checkController(subject, controller, overlapping));
   });
 }
 
 async function checkController(
-  client: LiveClient,
+  subject: Subject,
   controller: Controller,
   functions: readonly HubFunction[],
-  installation: Installation | undefined,
 ): Promise<Finding> {
-  const { name, agrees } = controller;
+  const { client, setup, installation } = subject;
+  const { name, agrees, leaves, lock } = controller;
   const namesOf = (some: readonly HubFunction[]) => some.map((fn) => fn.name).join();
   const unguarded = functions.filter((fn) => !installation?.deployed(fn)?.dryRun);
   if (unguarded.length === 0) return ok(`${namesOf(functions)}: a dry run is safe beside ${name}`);
-  const dryRun = `--dry-run ${namesOf(functions)}`;
-  const advice = agrees
-    ? `They agree, so both may run. To only compare them, deploy with ${dryRun}.`
-    : `Deploy with ${dryRun} until it is stopped.`;
+  const takingOver = lock !== undefined && takeOverIn(subject) !== undefined;
+  const advice = takingOver
+    ? 'Leave it running. It stands by once hubfn holds its lock.'
+    : adviceOn(controller, namesOf(functions));
 
   const lists = await Promise.allSettled(controller.deployments.map((one) => client.list(Deployment, { name: one })));
   const deployments = lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : []));
   const unreadable = lists.find((list) => list.status === 'rejected');
   const running = deployments.find(({ spec }) => spec?.replicas !== 0);
   if (running) {
+    const lease = lock === undefined ? undefined : await client.get(Lease, { ...running.metadata, name: lock });
+    if (isHeld(lease, setup.runtime.namespace, new Date())) return ok(`${name} stands by, as ${describe(running)}`);
     const writing = unguarded.filter((fn) => installation?.deployed(fn));
     const runs = `${name} runs as ${describe(running)}`;
-    if (writing.length > 0 && !agrees)
+    if (leaves) return ok(`${runs}. Leave it running: ${leaves}`);
+    if (writing.length > 0 && !agrees && !takingOver)
       return fail(`${runs}, and writes the same objects as ${namesOf(writing)}`, advice);
     return warn(`${runs}, and overlaps with ${namesOf(unguarded)}`, advice);
   }
   if (deployments.length > 0) return ok(`${name} is scaled to zero`);
 
   const trace = await latestTrace(client, controller);
+  if (trace && leaves) return ok(`${name} may be running: ${trace}. Leave it so: ${leaves}`);
   if (trace) return warn(`${name} may be running: ${trace}`, `Find out whether it still does. ${advice}`);
   return unreadable ? unknown(`whether ${name} runs`, unreadable.reason) : ok(`no sign of ${name}`);
+}
+
+function adviceOn({ agrees, lock }: Controller, names: string): string {
+  if (agrees) return `They agree, so both may run. To only compare them, deploy with --dry-run ${names}.`;
+  if (!lock) return `Deploy with --dry-run ${names} until it is stopped.`;
+  return `Deploy with --dry-run ${names} to compare them, then with --preset and --take-over. Never stop its operator.`;
 }
 
 async function latestTrace(client: LiveClient, { traces }: Controller): Promise<string | undefined> {

@@ -1,4 +1,3 @@
-import type { HubFunction } from '../../eventing/api/function.js';
 import { BROKER_NAME } from '../../eventing/knative/broker.js';
 import {
   ApiServerSource,
@@ -12,23 +11,25 @@ import { triggerName } from '../../eventing/knative/triggers.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { conditionOf, groupOf } from '../../eventing/kube/objects.js';
 import type { Kind } from '../../eventing/kube/types.js';
+import { TAKE_OVER } from '../../functions/presets.js';
 import { WATCHER } from '../manifests/sources.js';
+import type { Setup } from '../settings/settings.js';
 import { attempt, fail, type Finding, ok, warn } from './finding.js';
 import type { DeployedFunction, Installation } from './installation.js';
 import { isServed } from './platform.js';
+import type { Subject } from './subject.js';
 
 export const APPLY_AGAIN = 'Apply the output of hubfn manifests again, with the options that you deployed with.';
 
 export async function checkReadiness(
-  client: LiveClient,
+  { client, setup, functions }: Subject,
   installation: Installation,
-  functions: readonly HubFunction[],
 ): Promise<Finding[]> {
   const { namespace, faults } = installation;
   const broken = faults.map((fault) => fail(fault, APPLY_AGAIN));
   const deployed = functions.flatMap((fn) => installation.deployed(fn) ?? []);
   const absent = functions.map(({ name }) => name).filter((name) => !installation.find(Service, name));
-  const deploy = `Run: hubfn manifests --image REF --namespace ${namespace} --only ${absent.join()} | kubectl apply -f -`;
+  const deploy = `Run: hubfn manifests --image REF --namespace ${namespace} ${flagsFor(absent, setup)} | kubectl apply -f -`;
   const notDeployed = absent.length > 0 ? [warn(`not deployed in ${namespace}: ${absent.join(', ')}`, deploy)] : [];
   if (deployed.length === 0) return [...broken, ...notDeployed];
 
@@ -39,6 +40,13 @@ export async function checkReadiness(
     ...deployed.flatMap((one) => checkFunction(installation, one)),
     ...(await attempt('the sources', () => checkSources(client, installation, deployed))),
   ];
+}
+
+function flagsFor(absent: readonly string[], { preset, functions }: Setup): string {
+  if (!preset) return `--only ${absent.join()}`;
+  const added = functions.map(({ name }) => name).filter((name) => !preset.functions.includes(name));
+  const flags = added.map((name) => (name === TAKE_OVER ? '--take-over' : `--only ${name}`));
+  return [`--preset ${preset.name}`, ...flags].join(' ');
 }
 
 function checkFunction(installation: Installation, { fn: { name, watches }, dryRun }: DeployedFunction): Finding[] {

@@ -1,7 +1,7 @@
 import type { FunctionDefinition } from '../../eventing/api/function.js';
 import { UsageError } from '../../eventing/support/errors.js';
 import { suggest } from '../../eventing/support/spelling.js';
-import { ALTERNATIVES, DEFAULT_FUNCTIONS, type Preset, PRESETS } from '../../functions/presets.js';
+import { ALTERNATIVES, DEFAULT_FUNCTIONS, type Preset, PRESETS, TAKE_OVER } from '../../functions/presets.js';
 
 /** The functions that there are to choose from. */
 export interface Catalogue {
@@ -15,10 +15,11 @@ export interface FunctionChoice extends Pick<Catalogue, 'listed'> {
   readonly preset?: string;
   /** With a preset, these are added to it. */
   readonly only?: readonly string[];
+  readonly takeOver?: boolean;
 }
 
-export function isChosen({ preset, only }: FunctionChoice): boolean {
-  return preset !== undefined || only !== undefined;
+export function isChosen({ preset, only, takeOver = false }: FunctionChoice): boolean {
+  return preset !== undefined || only !== undefined || takeOver;
 }
 
 export function choose(
@@ -37,7 +38,13 @@ export function choose(
 
 /** The functions that the flags name, each once. */
 export function namesIn(choice: FunctionChoice): string[] {
-  return [...new Set([...(presetIn(choice)?.functions ?? []), ...(choice.only ?? [])])];
+  const { only = [], takeOver } = choice;
+  const preset = presetIn(choice);
+  if (takeOver && !preset) {
+    const flags = PRESETS.map(({ name }) => `--preset ${name}`).join(' or ');
+    throw new UsageError(`--take-over needs all the jobs of a Go controller to be done. Add ${flags}.`);
+  }
+  return [...new Set([...(preset?.functions ?? []), ...only, ...(takeOver ? [TAKE_OVER] : [])])];
 }
 
 function presetIn({ preset }: FunctionChoice): Preset | undefined {

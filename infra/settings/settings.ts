@@ -4,7 +4,7 @@ import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
 import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
 import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
-import type { Preset } from '../../functions/presets.js';
+import { type Preset, TAKE_OVER } from '../../functions/presets.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
 
@@ -72,7 +72,7 @@ export async function loadSetup(
 ): Promise<Setup> {
   const { config, namespace } = choice;
   const { preset, chosen } = choose(definitions, choice);
-  const file = (await SettingsFile.read(config, ['runtime', ...sectionNames]))
+  let file = (await SettingsFile.read(config, ['runtime', ...sectionNames]))
     .withDefaults(preset?.settings ?? {})
     .withOverrides(namespace === undefined ? {} : { runtime: { namespace } });
   const configure = ({ name, settings, configure }: FunctionDefinition) => file.parseSection(name, settings, configure);
@@ -81,6 +81,11 @@ export async function loadSetup(
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
   const runtime = file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section));
+  if (preset && chosen.some(({ name }) => name === TAKE_OVER)) {
+    const others = chosen.filter(({ name }) => name !== TAKE_OVER);
+    const functions = Object.fromEntries(others.map(({ name }) => [name, file.sections[name] ?? {}]));
+    file = file.withOverrides({ [TAKE_OVER]: { beside: { namespace: runtime.namespace, functions } } });
+  }
   return {
     definitions,
     listed: choice.listed,

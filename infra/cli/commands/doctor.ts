@@ -2,8 +2,10 @@ import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import picocolors from 'picocolors';
 import type { ClusterChoice } from '../../../eventing/kube/client/kubeconfig.js';
+import type { Fields } from '../../../eventing/kube/fields.js';
 import { redactText } from '../../../eventing/redaction/redact.js';
 import { printable } from '../../../eventing/support/text.js';
+import { toYaml } from '../../../eventing/support/yaml.js';
 import { examine, type Report } from '../../doctor/examine.js';
 import type { Finding } from '../../doctor/finding.js';
 import { EXIT_FAILED } from '../../process/exit.js';
@@ -29,13 +31,7 @@ const STATUS_WIDTH = 9;
 /** `hubfn doctor`: whether this cluster is ready and this deployment healthy. */
 async function doctor(setup: Setup, options: Choice & ClusterChoice): Promise<void> {
   const client = await connect(options, setup.runtime);
-  const examination = {
-    namespace: setup.runtime.namespace,
-    definitions: setup.definitions,
-    functions: setup.functions,
-    chosen: isChosen(options),
-  };
-  const report = await examine(client, examination).finally(() => client.close());
+  const report = await examine(client, setup, isChosen(options)).finally(() => client.close());
 
   process.stdout.write(format(report, isatty(1) && picocolors.isColorSupported));
   if (count(report, 'fail') > 0) process.exitCode = EXIT_FAILED;
@@ -47,13 +43,17 @@ function format(report: Report, coloured: boolean): string {
   const line = (label: string, text: string) => `  ${label}${printable(redactText(text).replace(/\s*\n\s*/g, ' '))}\n`;
   const linesOf = (finding: Finding) =>
     line(colours[COLOURS[finding.status]](finding.status.padEnd(STATUS_WIDTH)), finding.message) +
-    (finding.status === 'ok' ? '' : line(' '.repeat(STATUS_WIDTH), finding.advice));
+    (finding.status === 'ok' ? '' : line(' '.repeat(STATUS_WIDTH), finding.advice) + blockOf(finding.settings));
 
   const sections = Object.entries(report)
     .filter(([, findings]) => findings.length > 0)
     .map(([heading, findings]) => `${colours.bold(heading)}\n${findings.map(linesOf).join('')}`);
   const totals = (['ok', 'warn', 'fail', 'unknown'] as const).map((status) => `${count(report, status)} ${status}`);
   return [...sections, `${totals.join(', ')}\n`].join('\n');
+}
+
+function blockOf(settings: Fields | undefined): string {
+  return settings ? printable(redactText(toYaml(settings))).replace(/^(?=.)/gm, ' '.repeat(STATUS_WIDTH + 4)) : '';
 }
 
 function count(report: Report, status: Finding['status']): number {

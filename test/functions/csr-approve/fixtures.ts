@@ -1,5 +1,9 @@
 import { Pkcs10CertificateRequestGenerator } from '@peculiar/x509';
 import { objectOf } from 'hubfn';
+import { Credentials } from '../../../eventing/kube/client/credentials.js';
+import { loadKubeConfig } from '../../../eventing/kube/client/kubeconfig.js';
+import { LiveClient } from '../../../eventing/kube/client/live-client.js';
+import { Transport } from '../../../eventing/kube/client/transport.js';
 import { agentGroup, CLUSTER_NAME_LABEL } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER } from '../../../functions/csr-approve/csr.js';
 
@@ -30,4 +34,23 @@ export async function csr(name, { request = {}, pem = undefined, spec = {}, meta
       status,
     },
   );
+}
+
+// The server fills in a request's user and groups from whoever creates it.
+export async function actingAsAgent(t, { server, kubeconfig }) {
+  const config = await loadKubeConfig({ kubeconfig });
+  const credentials = new Credentials(async () => config);
+  const current = credentials.current.bind(credentials);
+  credentials.current = async () => {
+    const connection = await current();
+    const headers = {
+      ...connection.headers,
+      'impersonate-user': AGENT,
+      'impersonate-group': [GROUP, 'system:masters'],
+    };
+    return { ...connection, headers };
+  };
+  const client = new LiveClient(server.url, new Transport(credentials));
+  t.teardown(() => client.close());
+  return client;
 }

@@ -1,34 +1,11 @@
 import t from 'tap';
 import { conditionOf } from 'hubfn';
-import { Credentials } from '../../../eventing/kube/client/credentials.js';
-import { loadKubeConfig } from '../../../eventing/kube/client/kubeconfig.js';
-import { LiveClient } from '../../../eventing/kube/client/live-client.js';
-import { Transport } from '../../../eventing/kube/client/transport.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER } from '../../../functions/csr-approve/csr.js';
 import csrApprove from '../../../functions/csr-approve/index.js';
 import { cluster } from '../../support/fixtures.js';
 import { deploy, kindsOf, NEEDS_HUB, realHub } from '../../support/real.js';
-import { AGENT, csr, GROUP } from './fixtures.js';
-
-// The server fills in a request's user and groups from whoever creates it.
-async function actingAsAgent(t, { server, kubeconfig }) {
-  const config = await loadKubeConfig({ kubeconfig });
-  const credentials = new Credentials(async () => config);
-  const current = credentials.current.bind(credentials);
-  credentials.current = async () => {
-    const connection = await current();
-    const headers = {
-      ...connection.headers,
-      'impersonate-user': AGENT,
-      'impersonate-group': [GROUP, 'system:masters'],
-    };
-    return { ...connection, headers };
-  };
-  const client = new LiveClient(server.url, new Transport(credentials));
-  t.teardown(() => client.close());
-  return client;
-}
+import { actingAsAgent, AGENT, csr, GROUP } from './fixtures.js';
 
 t.test('csr-approve on a real API server, under its own account', NEEDS_HUB, async (t) => {
   const hub = await realHub(t, kindsOf(csrApprove.configure()));

@@ -7,6 +7,7 @@ import { CLUSTER_NAME_LABEL, ManagedCluster } from '../../../functions/_ocm/clus
 import { CONTROLLERS } from '../../../infra/doctor/controllers.js';
 import { CustomResourceDefinition, installCrds } from '../../../infra/local/crds.js';
 import { accountWith } from '../../../infra/manifests/rbac.js';
+import { goDeployment } from '../../functions/take-over/fixtures.js';
 import { ALL_NAMES, setupOf } from '../../support/catalogue.js';
 import { applyAll, generate, ofKind, rbacInEffect } from '../../support/deployed.js';
 import { condition } from '../../support/fixtures.js';
@@ -17,7 +18,7 @@ t.test('each function is matched with the controller whose job it does', async (
   const { functions } = setupOf(ALL_NAMES);
   const overlaps = CONTROLLERS.map(({ name, overlaps }) => [name, functions.filter(overlaps).map((fn) => fn.name)]);
   t.strictSame(Object.fromEntries(overlaps), {
-    "OCM's registration controller": ['hub-accept', 'cluster-lease', 'csr-approve'],
+    "OCM's registration controller": ['hub-accept', 'cluster-lease', 'csr-approve', 'cluster-sets'],
     "OCM's add-on health labeller": ['addon-label'],
     'klusterlet-addon-controller': ['addon-render', 'addon-enable'],
     "OCM's klusterlet operator": ['multiple-hubs'],
@@ -162,13 +163,39 @@ t.test('hubfn doctor on a real API server', NEEDS_HUB, async (t) => {
     });
 
     await kube.patch(Deployment, name, { spec: { replicas: 0 } });
-    t.match(await doctor(), { status: 0, text: /^ok: .* is scaled to zero/m });
+    const stopped = await doctor();
+    t.match(stopped, { status: 1, text: /^ok: .* is scaled to zero/m });
+    t.match(
+      stopped.text,
+      /^fail: nobody renews agents' certificates: csr-approve is not deployed, and .* scaled to zero/m,
+    );
+    t.match(stopped.text, /^ok: hub-accept accepts/m);
 
     await kube.patch(Deployment, name, { spec: { replicas: 1 } });
     await deploy(['--only', 'hub-accept', '--source', 'watcher', '--dry-run', 'hub-accept']);
     const { status, text } = await doctor(['--only', 'hub-accept']);
     t.equal(status, 0, text);
     t.match(text, /^ok: hub-accept: a dry run is safe/m);
+  });
+
+  await t.test("a preset is compared with the Go controller's arguments", async (t) => {
+    const name = { namespace: 'default', name: 'cluster-manager-registration-controller' };
+    const preset = (...more) => doctor(['--preset', 'ocm', '-n', 'new', ...more]);
+    const args = ['--feature-gates=ManagedClusterAutoApproval=true', '--auto-approved-csr-users=a,on', '--labels=x=1'];
+    await kube.patch(Deployment, name, goDeployment([...args, '--enabled-registration-drivers=awsirsa'], name));
+    const { stdout } = await hubfn(['doctor', '--preset', 'ocm', '-n', 'new', '--kubeconfig', hub.kubeconfig]);
+    t.match(stdout, /fail +.*its driver awsirsa/);
+    t.match(stdout, 'hubfn manifests --image REF --namespace new --preset ocm |');
+
+    const printed = stdout.match(/^ {13}.*\n/gm).join('');
+    await kube.patch(Deployment, name, goDeployment(args, name));
+    const { text } = await preset('--config', scratchFile(t, 'hubfn.yaml', printed));
+    t.match(text, /^ok: hubfn does what Deployment default.* is asked to do/m, 'the printed settings match');
+    t.match((await preset()).text, /^fail: .* differs from hubfn in ManagedClusterAutoApproval, --labels/m);
+    t.match((await preset('--take-over')).text, /^warn: take-over waits for .* another namespace/m);
+
+    await kube.delete(Deployment, name);
+    t.match((await preset()).text, /^fail: nobody renews agents' certificates: .* was not found/m);
   });
 
   await t.test('what a user may not read is unknown, not absent', async (t) => {
