@@ -174,7 +174,7 @@ export class Controller {
     const cache = this.#mustList ? undefined : this.#options.cache;
     this.#mustList = false;
     let keys = 0;
-    const survey = await scan(this.fn, { kube, now: now(), connect, outside, signal, cache }, (finding) => {
+    const survey = await scan(this.fn, { kube, now: now(), clock: now, connect, outside, signal, cache }, (finding) => {
       keys++;
       // A key that fails on the snapshot is run as well, so that its failure is reported like any other.
       if (finding.changes.length > 0 || finding.error || finding.withheld) {

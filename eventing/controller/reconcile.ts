@@ -2,6 +2,7 @@ import { asError, isTerminal, TerminalError } from '../support/errors.js';
 import type { Context } from '../api/context.js';
 import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
+import { wasReset } from '../kube/time.js';
 import { describe } from '../kube/objects.js';
 import type { Connect, Kube, KubeObject, Reader } from '../kube/types.js';
 import { type Change, type Message, waitFor } from '../api/plan.js';
@@ -91,8 +92,10 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
 
   try {
     for (let pass = 1; ; pass++) {
+      const began = now();
       plan = await planAnew();
-      if (reader.stopInferring() && plan.stages.length > 0) plan = await planAnew();
+      // The plan's own reads may have shown that the clock it was given was wrong.
+      if ((reader.stopInferring() && plan.stages.length > 0) || wasReset(began, now())) plan = await planAnew();
       if (dryRun) {
         writes.push(...plan.stages.flat().map(planned));
         for (const stage of plan.stages) await emitter.send(plan.emitsBefore.get(stage) ?? []);

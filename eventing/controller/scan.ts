@@ -7,6 +7,7 @@ import { ifInstalled } from '../kube/errors.js';
 import { ObjectIndex } from '../kube/object-index.js';
 import { refOf } from '../kube/objects.js';
 import type { Connect, Reader } from '../kube/types.js';
+import { wasReset } from '../kube/time.js';
 import type { Change, Message } from '../api/plan.js';
 import { checkedReader } from './access-check.js';
 import type { Ask } from './calls.js';
@@ -19,6 +20,8 @@ import type { WatchCache } from './watch-cache.js';
 export interface ScanOptions {
   readonly kube: Reader;
   readonly now: Date;
+  /** Where `now` came from, if the first lists may yet correct it. */
+  readonly clock?: () => Date;
   readonly connect?: Connect;
   readonly outside?: Outside;
   /** Lets plans make the reads that a sweep otherwise spares the API server. */
@@ -48,7 +51,7 @@ const BATCH = 64;
  */
 export async function scan(
   fn: HubFunction,
-  { kube, now, connect, outside, thorough = false, signal, cache }: ScanOptions,
+  { kube, now: began, clock, connect, outside, thorough = false, signal, cache }: ScanOptions,
   onFinding: (finding: Finding) => void,
 ): Promise<Survey> {
   const list = async (access: Access) =>
@@ -58,6 +61,7 @@ export async function scan(
   snapshot.throwIfIncomplete();
   signal?.throwIfAborted();
 
+  const now = clock && wasReset(began, clock()) ? clock() : began;
   const context = { kube: snapshot, now, connect, screening: !thorough };
   const survey = (await fn.survey?.({ ...context, kube: checkedReader(fn, snapshot, { skipMalformed: true }) })) ?? {};
   const surveyed = { ...context, survey: survey.facts };

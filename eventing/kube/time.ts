@@ -23,3 +23,8 @@ export function formatDuration(seconds: number): string {
   const shown = parts.filter(([count]) => count > 0).slice(0, 2);
   return shown.map(([count, unit]) => `${count}${unit}`).join('') || '0s';
 }
+
+/** Whether a clock was set between two readings that lie close together, as at a server's first answer. */
+export function wasReset(before: Date, after: Date): boolean {
+  return after < before || secondsBetween(before, after) > 60;
+}

@@ -42,6 +42,8 @@ export type ManagedCluster = ObjectOf<typeof ManagedCluster>;
 export const ACCEPTED = 'HubAcceptedManagedCluster';
 export const JOINED = 'ManagedClusterJoined';
 export const AVAILABLE = 'ManagedClusterConditionAvailable';
+/** While it is False, the agent writes no status at all. */
+export const CLOCK_SYNCED = 'ManagedClusterConditionClockSynced';
 
 /** On everything that is created for a cluster. */
 export const CLUSTER_NAME_LABEL = 'open-cluster-management.io/cluster-name';

@@ -1,8 +1,7 @@
 import { conditionOf, formatDuration, type WantedCondition } from 'hubfn';
-import type { ManagedCluster } from '../_ocm/cluster.js';
+import { CLOCK_SYNCED, type ManagedCluster } from '../_ocm/cluster.js';
 import type { Heartbeat } from './heartbeat.js';
 
-const CLOCK_SYNCED = 'ManagedClusterConditionClockSynced';
 const SKIP_CHECK = 'registration.open-cluster-management.io/skip-clock-sync-check';
 
 export interface ClockVerdict {

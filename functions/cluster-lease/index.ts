@@ -1,34 +1,34 @@
 import * as z from 'zod';
 import {
-  andThen,
   conditionOf,
   type Context,
   create,
   defineFunction,
   formatDuration,
-  ifInstalled,
   isDeleting,
   note,
   objectOf,
   type Plan,
-  type Reader,
   secondsAfter,
   secondsBetween,
-  setConditions,
   timestamp,
-  urgently,
   waitFor,
-  type WantedCondition,
-  withEvent,
 } from 'hubfn';
 import { Lease, Namespace } from 'hubfn/kinds';
 import { microTimestamp } from '../_ocm/lease.js';
-import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
-import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, CLUSTER_NAME_LABEL, ManagedCluster } from '../_ocm/cluster.js';
+import { ManagedClusterAddOn } from '../_ocm/addon.js';
+import {
+  ACCEPTED,
+  AVAILABLE,
+  CLUSTER_LEASE,
+  CLUSTER_NAME_LABEL,
+  ManagedCluster,
+  NAME_REFUSED,
+} from '../_ocm/cluster.js';
+import { followAvailability, followClock, isUnknown, markSilent } from './availability.js';
 import { judgeClock } from './clock.js';
 import { type FleetFacts, surveyFleet } from './fleet.js';
 import { type Heartbeat, heartbeatOf } from './heartbeat.js';
-import { taintFor } from './taints.js';
 
 const settings = z.strictObject({
   holdOnMassExpiry: z
@@ -37,13 +37,6 @@ const settings = z.strictObject({
     .describe('When most leases stop together, wait one more grace period before marking and tainting.'),
 });
 type LeaseContext = Context<z.infer<typeof settings>, FleetFacts>;
-
-const SILENT = {
-  type: AVAILABLE,
-  status: 'Unknown',
-  reason: 'ManagedClusterLeaseUpdateStopped',
-  message: 'Registration agent stopped updating its lease.',
-} as const;
 
 export default defineFunction({
   name: 'cluster-lease',
@@ -65,12 +58,12 @@ export default defineFunction({
     const { kube, now } = context;
     const cluster = await kube.get(ManagedCluster, { name });
     if (!cluster) return [];
-    // Any status will do: a denied cluster must not stay Available.
-    if (!conditionOf(cluster, ACCEPTED)) return followAvailability(cluster, context);
+    // Any status will do: a denied cluster must not stay Available. But a refused one has no namespace of its own.
+    const accepted = conditionOf(cluster, ACCEPTED);
+    if (!accepted || accepted.reason === NAME_REFUSED) return followAvailability(cluster, context);
 
     const lease = await kube.get(Lease, { namespace: name, name: CLUSTER_LEASE });
-    if (!lease && isDeleting(cluster)) return markSilent(cluster, 'it is being deleted and has no lease', context);
-    if (!lease) return [await createLease(kube, name, now), await followAvailability(cluster, context)];
+    if (!lease) return planWithoutLease(cluster, context);
 
     const heartbeat = heartbeatOf(cluster, lease);
     const age = `its lease was last renewed ${formatDuration(secondsBetween(heartbeat.renewedAt, now))} ago`;
@@ -80,26 +73,33 @@ export default defineFunction({
       return markSilent(cluster, `${age}, and the grace is ${formatDuration(heartbeat.graceSeconds)}`, context);
     }
 
-    const clock = judgeClock(cluster, heartbeat);
     return [
-      clock && setConditions(cluster, [clock.condition], now, clock.reason),
-      await followAvailability(cluster, context),
+      await followClock(cluster, judgeClock(cluster, heartbeat), expired, context),
       note(`${age}; it ${expired ? 'expired' : 'expires'} at ${timestamp(heartbeat.expiresAt)}`),
       hold === undefined ? undefined : waitFor(hold),
     ];
   },
 });
 
-function isUnknown(cluster: ManagedCluster): boolean {
-  return conditionOf(cluster, AVAILABLE)?.status === 'Unknown';
-}
-
-async function createLease(kube: Reader, cluster: string, now: Date): Promise<Plan> {
-  const namespace = await kube.get(Namespace, { name: cluster });
-  if (!namespace || isDeleting(namespace)) return [waitFor(`namespace ${cluster}, to create the lease in`)];
-  const metadata = { namespace: cluster, name: CLUSTER_LEASE, labels: { [CLUSTER_NAME_LABEL]: cluster } };
-  const spec = { holderIdentity: CLUSTER_LEASE, renewTime: microTimestamp(now) };
-  return [create(objectOf(Lease, metadata, { spec }), 'the agent needs a lease to renew')];
+async function planWithoutLease(cluster: ManagedCluster, context: LeaseContext): Promise<Plan> {
+  if (isDeleting(cluster)) return markSilent(cluster, 'it is being deleted and has no lease', context);
+  const { name } = cluster.metadata;
+  const namespace = await context.kube.get(Namespace, { name });
+  if (!namespace || isDeleting(namespace)) {
+    const reason = `it has no lease, and its namespace is ${namespace ? 'terminating' : 'gone'}`;
+    return [
+      await (conditionOf(cluster, AVAILABLE)
+        ? markSilent(cluster, reason, context)
+        : followAvailability(cluster, context)),
+      waitFor(`namespace ${name}, to create the lease in`),
+    ];
+  }
+  const metadata = { namespace: name, name: CLUSTER_LEASE, labels: { [CLUSTER_NAME_LABEL]: name } };
+  const spec = { holderIdentity: CLUSTER_LEASE, renewTime: microTimestamp(context.now) };
+  return [
+    create(objectOf(Lease, metadata, { spec }), 'the agent needs a lease to renew'),
+    await followAvailability(cluster, context),
+  ];
 }
 
 function reasonToHold(
@@ -112,29 +112,4 @@ function reasonToHold(
   return survey.hubSuspected
     ? `the hub to recover, until ${timestamp(until)}: most leases stopped together`
     : undefined;
-}
-
-async function markSilent(cluster: ManagedCluster, reason: string, context: LeaseContext): Promise<Plan> {
-  const marking = isUnknown(cluster) ? undefined : setConditions(cluster, [SILENT], context.now, reason);
-  return urgently(
-    withEvent(marking, { type: 'Warning', reason: SILENT.reason }),
-    // The marking's precondition proves that the agent has not spoken meanwhile.
-    andThen,
-    await followAvailability(cluster, context, SILENT),
-  );
-}
-
-/** The taints and the add-ons' status follow from the cluster's Available condition. */
-async function followAvailability(
-  cluster: ManagedCluster,
-  { kube, now }: LeaseContext,
-  available: WantedCondition | undefined = conditionOf(cluster, AVAILABLE),
-): Promise<Plan> {
-  const taint = taintFor(cluster, available?.status);
-  if (available?.status !== 'Unknown') return [taint];
-
-  const addons = await ifInstalled(kube.list(ManagedClusterAddOn, { namespace: cluster.metadata.name }), []);
-  const { status, reason = SILENT.reason, message = SILENT.message } = available;
-  const condition = { type: ADDON_AVAILABLE, status, reason, message };
-  return [taint, addons.map((addon) => setConditions(addon, [condition], now, "its cluster's agent is silent"))];
 }

@@ -2,6 +2,8 @@ import { WatchCache } from '../../eventing/controller/watch-cache.js';
 import type { ClusterChoice } from '../../eventing/kube/client/kubeconfig.js';
 import { connectRemote } from '../../eventing/kube/client/remote.js';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
+import { describeCorrection } from '../../eventing/kube/client/server-clock.js';
+import { Recently } from '../../eventing/support/recently.js';
 import { EventRecorder } from '../../eventing/telemetry/event-recorder.js';
 import { SweepLeases } from '../../eventing/telemetry/sweep-leases.js';
 import { Dispatcher } from '../../eventing/controller/dispatcher.js';
@@ -40,7 +42,12 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
   const sink = emits ? sinkAt(setup.runtime.sink, 'runtime.sink', EMIT_PATIENCE) : undefined;
   const client = await connect(options, setup.runtime);
   const log = createLog(setup.runtime.logLevel);
-  const now = () => new Date();
+  const { now } = client.clock;
+  const corrections = new Recently(5 * 60);
+  client.clock.onCorrection = (seconds) => {
+    // API servers that disagree among themselves would otherwise fill the log.
+    if (corrections.isNews(String(Math.sign(seconds)))) log.warn(describeCorrection(seconds));
+  };
   const writers: Observer[] = [new EventRecorder(client, log)];
   if (sweepLeases) writers.push(new SweepLeases(client, { namespace, now, log, sweepSeconds, leaseSeconds }));
   const dispatcher = new Dispatcher(setup.functions, {

@@ -6,6 +6,7 @@ import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
 import { collectionPath, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
 import { namespaceFor } from '../objects.js';
 import type { Scope } from '../scope.js';
+import type { ServerClock } from './server-clock.js';
 import { type ApiRequest, Refusal, Transport, type TransportOptions } from './transport.js';
 import type {
   GetOptions,
@@ -61,6 +62,10 @@ export class LiveClient implements Kube {
     transport: Transport,
   ) {
     this.#transport = transport;
+  }
+
+  get clock(): ServerClock {
+    return this.#transport.clock;
   }
 
   /** Reads the kubeconfig, and sends nothing yet. */

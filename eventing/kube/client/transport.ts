@@ -7,6 +7,7 @@ import { asError } from '../../support/errors.js';
 import type { Credentials } from './credentials.js';
 import { ApiError, isStale, isExpired, isTransient } from '../errors.js';
 import { isRecord } from '../fields.js';
+import { ServerClock } from './server-clock.js';
 
 export interface ApiRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -35,6 +36,7 @@ const LONGEST_WAIT_MS = 10_000;
 
 /** JSON over HTTP to one API server, with bounded concurrency, timeouts and retries. */
 export class Transport {
+  readonly clock = new ServerClock();
   readonly #credentials: Credentials;
   readonly #limit: LimitFunction;
   readonly #timeoutMs: number;
@@ -107,6 +109,7 @@ export class Transport {
     const { server, agent, auth, headers } = await this.#credentials.current();
     if (this.#closed) throw new Error('the client is closed');
     const payload = body === undefined ? undefined : JSON.stringify(body);
+    const sentAt = Date.now();
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const outgoing = (server.protocol === 'http:' ? httpRequest : httpsRequest)({
         host: server.hostname.replace(/^\[|\]$/g, ''),
@@ -133,6 +136,8 @@ export class Transport {
     });
 
     const status = response.statusCode ?? 0;
+    // A 5xx may be a load balancer's, with a clock of its own.
+    if (status < 500) this.clock.observe(response.headers.date, sentAt);
     if (status < 300) return response;
     if (status === 401) this.#credentials.forget();
     const text = await readText(response);

@@ -12,13 +12,22 @@ import {
   type WantedCondition,
   withConditions,
 } from 'hubfn';
-import { Lease } from 'hubfn/kinds';
+import { Lease, Namespace } from 'hubfn/kinds';
 import { groupOf, refTo, sameKind } from '../../../eventing/kube/objects.js';
 import { microTimestamp } from '../lease.js';
 import { valueAt } from '../../../eventing/kube/fields.js';
 import type { Actor } from '../../../eventing/replay/engine/actor.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../addon.js';
-import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, isOnline, JOINED, ManagedCluster } from '../cluster.js';
+import {
+  ACCEPTED,
+  AVAILABLE,
+  CLOCK_SYNCED,
+  CLUSTER_LEASE,
+  FOR_A_CLUSTER,
+  isOnline,
+  JOINED,
+  ManagedCluster,
+} from '../cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../work.js';
 
 /** On a ManagedCluster, with the value `silent`, this stops its played agent. Only a replay reads it. */
@@ -51,7 +60,7 @@ const agent = defineFunction({
   name: 'agent',
   summary: 'What a healthy klusterlet writes to its hub',
   for: ManagedCluster,
-  watches: [ManifestWork, ManagedClusterAddOn],
+  watches: [ManifestWork, ManagedClusterAddOn, { kind: Namespace, selector: FOR_A_CLUSTER, events: ['add'] }],
   access: [
     { kind: ManagedCluster, verbs: ['patch/status'] },
     { kind: ManifestWork, verbs: ['patch', 'patch/status'] },
@@ -67,7 +76,7 @@ const agent = defineFunction({
     if (isDeleting(cluster)) return works.map((work) => serve(work, now));
 
     return [
-      join(cluster, now),
+      isHeard(cluster, await kube.get(Namespace, { name })) ? join(cluster, now) : [],
       works.map((work) => serve(work, now)),
       addons
         .filter(isUnreported)
@@ -109,6 +118,12 @@ export const RELEASING_AGENT = defineFunction({
 function hasAgent(cluster: ManagedCluster): boolean {
   const accepted = cluster.spec?.hubAcceptsClient === true && conditionOf(cluster, ACCEPTED)?.status === 'True';
   return accepted && cluster.metadata.annotations?.[AGENT_ANNOTATION] !== 'silent';
+}
+
+// An agent writes no status while its clock is out of sync, and cannot come back without a namespace for its lease.
+function isHeard(cluster: ManagedCluster, namespace: Namespace | undefined): boolean {
+  if (conditionOf(cluster, CLOCK_SYNCED)?.status === 'False') return false;
+  return conditionOf(cluster, AVAILABLE)?.status !== 'Unknown' || (namespace !== undefined && !isDeleting(namespace));
 }
 
 // An add-on that is still being installed has nothing to report, and one that a file calls unhealthy stays so.

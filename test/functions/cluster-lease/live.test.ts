@@ -7,8 +7,8 @@ import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import { addon, ago, namespace, onlineCluster } from '../../support/fixtures.js';
-import { eventually } from '../../support/processes.js';
-import { deploy, kindsOf, NEEDS_HUB, realHub } from '../../support/real.js';
+import { bundleOf, eventually, start } from '../../support/processes.js';
+import { deploy, kindsOf, NEEDS_HUB, realHub, sender } from '../../support/real.js';
 
 const CLOCK = 'ManagedClusterConditionClockSynced';
 const east = { name: 'east' };
@@ -29,27 +29,39 @@ t.test('cluster-lease on a real API server, under its own account', NEEDS_HUB, a
     t.equal(await statusOf(CLOCK), undefined);
   });
 
-  await t.test("goes by the server's clock when the agent's is ten minutes behind", async (t) => {
-    await renew(ago(600, new Date()));
-    t.equal(await fn.tick(), 204);
-    t.strictSame([await statusOf(AVAILABLE), await statusOf(CLOCK)], ['True', 'False']);
+  await t.test('a new process whose own clock is 11 minutes ahead expires nothing, and says so', async (t) => {
+    await renew(new Date());
+    const fastClock = `data:text/javascript,const now = Date.now; Date.now = () => now() + 660000;`;
+    const env = { NODE_OPTIONS: `--import=${encodeURI(fastClock)}` };
+    for (const first of [(host) => host.send('update', ManagedCluster, east), (host) => host.tick()]) {
+      const program = start(t, bundleOf('cluster-lease'), ['--port', '0', '--kubeconfig', hub.kubeconfig], { env });
+      t.equal(await first(sender((await program.logged(/^listening/)).url)), 204);
+      t.match(await program.logged(/clock is 1[01]m\w* ahead/), { level: 'warn' });
+      t.strictSame([await statusOf(AVAILABLE), await statusOf(CLOCK)], ['True', 'True']);
+    }
   });
 
-  await t.test(
-    "a tick notices the expiry of a denied cluster's lease, though its clock is an hour ahead",
-    async (t) => {
-      await renew(ago(-3600, new Date()));
-      await kube.patch(ManagedCluster, east, { spec: { hubAcceptsClient: false, leaseDurationSeconds: 1 } });
-      await eventually('the lease to expire', async () => (await fn.tick(), (await statusOf(AVAILABLE)) === 'Unknown'));
+  await t.test("a cluster is unknown while its agent's clock is ten minutes behind", async (t) => {
+    await renew(ago(600, new Date()));
+    t.equal(await fn.tick(), 204);
+    t.strictSame([await statusOf(AVAILABLE), await statusOf(CLOCK)], ['Unknown', 'False']);
 
-      const { taints } = (await kube.get(ManagedCluster, east)).spec;
-      t.strictSame(taints, [{ key: 'cluster.open-cluster-management.io/unreachable', effect: 'NoSelect' }]);
-      t.equal(conditionOf((await kube.list(ManagedClusterAddOn))[0], 'Available').status, 'Unknown');
-      t.match(await kube.list(KubeEvent), [
-        { type: 'Warning', reason: 'ManagedClusterLeaseUpdateStopped', involvedObject: east },
-      ]);
-    },
-  );
+    await renew(new Date());
+    await eventually('the clock to agree', async () => (await fn.tick(), (await statusOf(CLOCK)) === 'True'));
+    await kube.patch(ManagedCluster, east, { status: onlineCluster('east').status }, { subresource: 'status' });
+  });
+
+  await t.test("a tick notices the expiry of a denied cluster's lease, though its clock is ahead", async (t) => {
+    await renew(ago(-2, new Date()));
+    await kube.patch(ManagedCluster, east, { spec: { hubAcceptsClient: false, leaseDurationSeconds: 1 } });
+    await eventually('the lease to expire', async () => (await fn.tick(), (await statusOf(AVAILABLE)) === 'Unknown'));
+
+    const { taints } = (await kube.get(ManagedCluster, east)).spec;
+    t.strictSame(taints, [{ key: 'cluster.open-cluster-management.io/unreachable', effect: 'NoSelect' }]);
+    t.equal(conditionOf((await kube.list(ManagedClusterAddOn))[0], 'Available').status, 'Unknown');
+    const event = (await kube.list(KubeEvent)).find(({ reason }) => reason === 'ManagedClusterLeaseUpdateStopped');
+    t.match(event, { type: 'Warning', involvedObject: east });
+  });
 
   await t.test('writes nothing the second time', async (t) => {
     const before = fn.writeCount();

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { conditionOf, secondsAfter } from 'hubfn';
+import { conditionOf, secondsAfter, timestamp } from 'hubfn';
 import { Lease } from 'hubfn/kinds';
 import { scan } from '../../../eventing/controller/scan.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
@@ -35,7 +35,7 @@ const expiries = [
   { name: 'has no more than five', lease: lease('east', ago(50)), duration: 10, want: 'Unknown' },
   { name: 'takes a duration of zero as 60 s', lease: lease('east', ago(299)), duration: 0, want: 'True' },
   { name: 'counts fractions of a second', lease: lease('east', ago(299.5)), want: 'True' },
-  { name: "is not expired by an agent's slow clock", lease: lease('east', ago(30), ago(630)), want: 'True' },
+  { name: "is not expired by an agent's slow clock", lease: lease('east', ago(30), ago(320)), want: 'True' },
   { name: "is not kept alive by an agent's fast clock", lease: lease('east', ago(300), ago(-3600)), want: 'Unknown' },
   {
     name: 'goes by renewTime without managedFields',
@@ -94,9 +94,31 @@ t.test('a missing lease is created, with six fraction digits', async (t) => {
   );
 });
 
-t.test('a lease waits for its namespace', async (t) => {
-  const result = await converge(t, clusterLease, 'east', memoryHub([onlineCluster('east')]));
-  t.match(messages(result, 'wait'), [/namespace east/]);
+for (const [state, namespaces] of Object.entries({
+  gone: [],
+  terminating: [namespace('east', deleting('kubernetes'))],
+})) {
+  t.test(`a cluster with no lease, whose namespace is ${state}, is unknown`, async (t) => {
+    const hub = memoryHub([onlineCluster('east'), ...namespaces]);
+    t.match(messages(await converge(t, clusterLease, 'east', hub), 'wait'), [/namespace east/]);
+    t.strictSame([await statusOf(hub), (await hub.get(ManagedCluster, east)).spec.taints], ['Unknown', [UNREACHABLE]]);
+  });
+}
+
+t.test("a predecessor's lease says nothing of a cluster, whose grace starts at its acceptance", async (t) => {
+  const conditions = [condition(ACCEPTED, 'True', 'Accepted', ago(299)), condition(AVAILABLE, 'True', 'Up', ago(290))];
+  const metadata = { creationTimestamp: timestamp(ago(3600)) };
+  const hub = memoryHub([cluster('east', { metadata, conditions }), lease('east', ago(86_400), ago(90_000))]);
+  t.strictSame(written(await run(clusterLease, 'east', hub)), []);
+  await converge(t, clusterLease, 'east', hub, { now: secondsAfter(NOW, 1) });
+  t.strictSame([await statusOf(hub), await statusOf(hub, CLOCK)], ['Unknown', undefined]);
+});
+
+t.test('a cluster whose name was refused gets no lease in that namespace', async (t) => {
+  const conditions = [condition(ACCEPTED, 'False', 'ClusterNameRefused')];
+  const hub = memoryHub([namespace('kube-system'), cluster('kube-system', { conditions })]);
+  await converge(t, clusterLease, 'kube-system', hub);
+  t.strictSame(await hub.list(Lease), []);
 });
 
 t.test('a cluster that was never accepted gets a taint but no lease', async (t) => {
@@ -185,7 +207,7 @@ t.test('only the agent brings a cluster back', async (t) => {
 const skip = { 'registration.open-cluster-management.io/skip-clock-sync-check': 'true' };
 const clocks = [
   { name: 'a clock within the grace is synced', skew: -300, want: 'True' },
-  { name: 'a clock ten minutes behind is named as the cause, and Available settles', skew: -600, want: 'False' },
+  { name: 'a clock ten minutes behind is out of sync', skew: -600, want: 'False' },
   { name: 'a clock too far ahead is out of sync', skew: 301, want: 'False' },
   { name: 'the annotation skips the check', skew: -600, annotations: skip, want: 'True' },
 ];
@@ -196,14 +218,17 @@ for (const { name, skew, annotations, want } of clocks) {
       lease('east', NOW, secondsAfter(NOW, skew)),
     ]);
     await converge(t, clusterLease, 'east', hub);
-    t.strictSame([await statusOf(hub, CLOCK), await statusOf(hub)], [want, 'True']);
+    t.strictSame([await statusOf(hub, CLOCK), await statusOf(hub)], [want, want === 'True' ? 'True' : 'Unknown']);
+    const { message } = conditionOf(await hub.get(ManagedCluster, east), AVAILABLE);
+    t.equal(/clock is out of sync/.test(message), want === 'False', 'the message says why');
   });
 }
 
 t.test('a dump without managedFields does not overturn the clock condition', async (t) => {
   const conditions = [condition(ACCEPTED, 'True'), condition(AVAILABLE, 'True'), condition(CLOCK, 'False')];
   const hub = memoryHub([cluster('east', { conditions }), withoutManagedFields(lease('east', NOW))]);
-  t.strictSame(written(await run(clusterLease, 'east', hub)), []);
+  await converge(t, clusterLease, 'east', hub);
+  t.strictSame([await statusOf(hub, CLOCK), await statusOf(hub)], ['False', 'Unknown']);
 });
 
 t.test('when most leases stop together', async (t) => {
