@@ -71,7 +71,8 @@ export class LiveClient implements Kube {
   /** Reads the kubeconfig, and sends nothing yet. */
   static async connect(options: ClusterChoice & TransportOptions = {}): Promise<LiveClient> {
     const config = await loadKubeConfig(options);
-    const credentials = new Credentials(() => loadKubeConfig(options), config);
+    // A process stays with its hub, whatever `kubectl config use-context` does meanwhile.
+    const credentials = new Credentials(() => loadKubeConfig({ ...options, context: config.currentContext }), config);
     return new LiveClient(config.getCurrentCluster()?.server ?? '', new Transport(credentials, options));
   }
 

@@ -106,7 +106,8 @@ export class Transport {
   }
 
   async #open({ method, path, accept, gzip, body }: ApiRequest, deadline: Deadline, signal?: AbortSignal) {
-    const { server, agent, auth, headers } = await this.#credentials.current();
+    const connection = await this.#credentials.current();
+    const { server, agent, auth, headers } = connection;
     if (this.#closed) throw new Error('the client is closed');
     const payload = body === undefined ? undefined : JSON.stringify(body);
     const sentAt = Date.now();
@@ -139,7 +140,7 @@ export class Transport {
     // A 5xx may be a load balancer's, with a clock of its own.
     if (status < 500) this.clock.observe(response.headers.date, sentAt);
     if (status < 300) return response;
-    if (status === 401) this.#credentials.forget();
+    if (status === 401) this.#credentials.forget(connection);
     const text = await readText(response);
     // A load balancer's own 404 must not pass for an absent object or a missing CRD.
     if (status === 404 && !isApiServerNotFound(text)) throw new Error('something in front of it answered 404');

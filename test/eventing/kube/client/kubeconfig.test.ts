@@ -35,7 +35,13 @@ const faulty = [
   { name: 'a misspelt context', content: configOf('east'), context: 'eats', want: /Did you mean east\?/ },
   { name: 'no current context', content: { ...configOf('east'), 'current-context': '' }, want: /no current context/ },
   { name: 'a context without its cluster', content: { ...configOf('east'), clusters: [] }, want: /not in the file/ },
-  { name: 'a server without a scheme', content: kubeconfigFor('east.invalid:6443'), want: /must be a URL/ },
+  { name: 'a server that is no URL', content: kubeconfigFor('ftp://east.invalid'), want: /must be a URL/ },
+  {
+    name: 'a field of the wrong type',
+    content: configOf('east', { 'as-groups': 'a' }),
+    want: /user east: as-groups is/,
+  },
+  { name: 'a missing certificate', content: configOf('east', { 'client-certificate': 'gone.crt' }), want: /gone.crt/ },
   {
     name: 'broken YAML, without quoting it',
     content: 'users:\n- token: hunter2\n  : [',
