@@ -2,6 +2,8 @@ import { isDnsLabel } from 'hubfn/kinds';
 import { isHosted, type Klusterlet } from '../_ocm/klusterlet.js';
 
 export const GATE = 'MultipleHubs';
+/** The agent finds each listed Secret in a folder of its name, under this one. */
+export const MOUNT_FOLDER = '/spoke/';
 export const FEWEST_HUBS = 2;
 
 const DEFAULT_NAMESPACE = 'open-cluster-management-agent';

@@ -10,7 +10,11 @@ import { takenNames, wire } from './wiring.js';
 /** Where the agent keeps its access to the hub that it has registered with. */
 export const HUB_SECRET = 'hub-kubeconfig-secret';
 
-type Run = Context<{ readonly probeTimeoutSeconds: number; readonly namespaces?: readonly string[] }>;
+type Run = Context<{
+  readonly probeTimeoutSeconds: number;
+  readonly wire: boolean;
+  readonly namespaces?: readonly string[];
+}>;
 
 const NOT_PROBED: Finding = { reason: 'NotProbed', detail: 'it was not tried, as a replay opens no connection' };
 
@@ -55,9 +59,13 @@ export async function planKlusterlet(klusterlet: Klusterlet, run: Run): Promise<
   return [
     isNews ? withEvent(status, { type: 'Warning', reason: DEGRADED }) : status,
     degraded ? warn(`Klusterlet ${klusterlet.metadata.name}: ${overall.message ?? ''}`) : undefined,
-    deployment ? undefined : waitFor(`the operator to create Deployment ${namespace}/${agent.deployment}`),
+    deployment || !settings.wire
+      ? undefined
+      : waitFor(`the operator to create Deployment ${namespace}/${agent.deployment}`),
     // With fewer, the agent would exit as it starts.
-    deployment && usable.length >= FEWEST_HUBS ? wire(deployment, agent, usable, timeoutSeconds) : undefined,
+    settings.wire && deployment && usable.length >= FEWEST_HUBS
+      ? wire(deployment, agent, usable, timeoutSeconds)
+      : undefined,
   ];
 }
 

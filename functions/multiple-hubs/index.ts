@@ -14,9 +14,15 @@ const EVERYWHERE = [undefined];
 
 export default defineFunction({
   name: 'multiple-hubs',
-  summary: "Wires a Klusterlet's agent to several hubs, and reports whether each of them can be used",
+  summary: "Reports whether each of a Klusterlet's hubs can be used, and wires its agent where no operator does",
   settings: z.strictObject({
     probeTimeoutSeconds: z.number().positive().max(60).default(5).describe('Time allowed for trying one hub.'),
+    wire: z
+      .boolean()
+      .default(true)
+      .describe(
+        "Wire the agent's Deployment where that is not done. Off, it only reports status, and may not patch one.",
+      ),
     namespaces: z
       .array(z.string().refine(isDnsLabel, 'Not the name of a namespace.'))
       .min(1)
@@ -29,16 +35,23 @@ export default defineFunction({
       { ...agents, namespace, events: ['add', 'update'], key: byOwnerName },
       { kind: Secret, namespace, key: bySecret },
     ]),
-  access: ({ namespaces = EVERYWHERE }) => [
+  access: ({ namespaces = EVERYWHERE, wire }) => [
     { kind: Klusterlet, verbs: ['patch/status'] },
     ...namespaces.flatMap((namespace): AccessSpec[] => [
-      { ...agents, namespace, verbs: ['get', 'patch'] },
+      { ...agents, namespace, verbs: wire ? ['get', 'patch'] : ['get'] },
       { kind: Secret, namespace, verbs: ['get'] },
     ]),
   ],
-  cautions: ({ namespaces }) => [
+  cautions: ({ namespaces, wire }) => [
     'It connects to whichever servers the listed kubeconfigs name.',
-    ...(namespaces ? [] : ['Its account may read any Secret and patch any Deployment. Set namespaces to confine it.']),
+    ...(namespaces
+      ? []
+      : [`Its account may read any Secret${wire ? ' and patch any Deployment' : ''}. Set namespaces to confine it.`]),
+    ...(wire
+      ? [
+          'Where the klusterlet operator runs, leave it running: this then only reports status. Set wire to false there.',
+        ]
+      : []),
   ],
 
   async plan({ namespace, name }, run) {

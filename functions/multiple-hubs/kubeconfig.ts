@@ -1,7 +1,9 @@
+import { posix } from 'node:path';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 import { load } from 'js-yaml';
 import * as z from 'zod';
 import type { Secret } from 'hubfn/kinds';
+import { MOUNT_FOLDER } from './entries.js';
 
 /** All that is ever taken from a stored kubeconfig. Nothing in it can name a file or a command. */
 export interface HubAccess {
@@ -49,15 +51,18 @@ type Kubeconfig = z.infer<typeof kubeconfigSchema>;
 const REFUSED_FIELDS = Object.entries({
   'a command': ['exec'],
   'an auth provider': ['auth-provider'],
-  'a local file': ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile', 'token-file'],
+  'a local file': ['token-file'],
   'an identity beyond a user name': ['as-groups', 'as-uid', 'as-user-extra'],
 });
+
+// The agent mounts the whole Secret, so these may name its other keys.
+const FILE_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
 
 /** Checks a Secret's kubeconfig, which is someone else's input, and reduces it to the fields that are safe to use. */
 export function readHubAccess(secret: Secret): HubAccess | Unusable {
   const config = parse(secret);
   if ('problem' in config) return config;
-  const refusal = refusedField(config);
+  const refusal = refusedField(config, secret);
   if (refusal) return { problem: `its kubeconfig names ${refusal}, and is not used. Embed a token or a certificate` };
 
   const { context, cluster, user } = current(config);
@@ -73,19 +78,22 @@ export function readHubAccess(secret: Secret): HubAccess | Unusable {
   if (server.protocol === 'http:')
     return { cluster: { server: addressOf(server), skipTLSVerify: true, proxyUrl }, user: {} };
 
-  const embedsCertificate = given(user?.['client-certificate-data']) !== undefined;
+  const dataOf = (entry: typeof cluster | typeof user, field: string) =>
+    given(entry?.[`${field}-data`] as string | undefined) ?? fileIn(secret, entry?.[field]);
+  const certData = dataOf(user, 'client-certificate');
+  const tokenFile = fileIn(secret, user?.tokenFile);
   return {
     cluster: {
       server: addressOf(server),
-      caData: given(cluster['certificate-authority-data']),
+      caData: dataOf(cluster, 'certificate-authority'),
       skipTLSVerify: cluster['insecure-skip-tls-verify'] === true,
       tlsServerName: given(cluster['tls-server-name']),
       proxyUrl,
     },
     user: {
-      token: given(user?.token),
-      certData: given(embedsCertificate ? user?.['client-certificate-data'] : secret.data?.['tls.crt']),
-      keyData: given(embedsCertificate ? user?.['client-key-data'] : secret.data?.['tls.key']),
+      token: tokenFile ? Buffer.from(tokenFile, 'base64').toString().trim() : given(user?.token),
+      certData: certData ?? given(secret.data?.['tls.crt']),
+      keyData: certData ? dataOf(user, 'client-key') : given(secret.data?.['tls.key']),
       username: given(user?.username),
       password: given(user?.password),
       impersonateUser: given(user?.as),
@@ -120,7 +128,7 @@ function parse(secret: Secret): Kubeconfig | Unusable {
   );
 }
 
-function refusedField({ clusters, users }: Kubeconfig): string | undefined {
+function refusedField({ clusters, users }: Kubeconfig, secret: Secret): string | undefined {
   const entries: (Record<string, unknown> | null | undefined)[] = [
     ...(clusters ?? []).map(({ cluster }) => cluster),
     ...(users ?? []).map(({ user }) => user),
@@ -129,7 +137,16 @@ function refusedField({ clusters, users }: Kubeconfig): string | undefined {
     const field = fields.find((name) => entries.some((entry) => entry?.[name]));
     if (field) return `${what} (${field})`;
   }
-  return undefined;
+  const stray = FILE_FIELDS.find((name) => entries.some((entry) => entry?.[name] && !fileIn(secret, entry[name])));
+  return stray && `a local file (${stray}) that is no key of its Secret`;
+}
+
+/** What the agent would find at a path, in base64, if that is a key of this Secret. No file is ever opened. */
+function fileIn({ metadata, data = {} }: Secret, path: unknown): string | undefined {
+  if (typeof path !== 'string') return undefined;
+  const folder = MOUNT_FOLDER + metadata.name;
+  const key = posix.relative(folder, posix.resolve(folder, path));
+  return Object.hasOwn(data, key) ? given(data[key]) : undefined;
 }
 
 function current(config: Kubeconfig) {

@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { describe, isDeleting, patch, type Plan, warn } from 'hubfn';
 import type { Deployment } from 'hubfn/kinds';
-import { type Agent, GATE } from './entries.js';
+import { type Agent, GATE, MOUNT_FOLDER } from './entries.js';
 
 type Pod = NonNullable<NonNullable<Deployment['spec']>['template']['spec']>;
 type Container = Pod['containers'][number];
 type Mount = NonNullable<Container['volumeMounts']>[number];
 
-const FOLDER = '/spoke/';
 const SINGLE = '--bootstrap-kubeconfig=';
 const SEVERAL = '--bootstrap-kubeconfigs=';
 const TIMEOUT = '--hub-connection-timeout-seconds=';
@@ -23,9 +22,9 @@ export function takenNames(deployment: Deployment | undefined, agent: Agent): st
     ({ name, secret }) => !freed.includes(name) && secret?.secretName !== name,
   );
   const mounts = otherMounts(live).filter(
-    ({ name, mountPath }) => mountPath.startsWith(FOLDER) && mountPath !== FOLDER + name,
+    ({ name, mountPath }) => mountPath.startsWith(MOUNT_FOLDER) && mountPath !== MOUNT_FOLDER + name,
   );
-  return [...volumes.map(({ name }) => name), ...mounts.map(({ mountPath }) => mountPath.slice(FOLDER.length))];
+  return [...volumes.map(({ name }) => name), ...mounts.map(({ mountPath }) => mountPath.slice(MOUNT_FOLDER.length))];
 }
 
 /** Gives the agent these Secrets in place of those it has. Whatever is right already keeps its place and its form. */
@@ -35,7 +34,7 @@ export function wire(deployment: Deployment, agent: Agent, secrets: readonly str
   const live = spec?.containers.find(({ name }) => name === agent.container);
   if (!spec || !live) return [warn(`${describe(deployment)} has no container ${agent.container}, so it is not wired.`)];
 
-  const mounts = secrets.map((name) => ({ name, mountPath: FOLDER + name, readOnly: true }));
+  const mounts = secrets.map((name) => ({ name, mountPath: MOUNT_FOLDER + name, readOnly: true }));
   const volumeMounts = replacing(live.volumeMounts ?? [], mounts, {
     isOurs: (old) => !otherMounts(live).includes(old) || mounts.some(({ mountPath }) => mountPath === old.mountPath),
     satisfies: (old, wanted) => old.name === wanted.name && old.mountPath === wanted.mountPath && old.readOnly === true,
@@ -67,7 +66,7 @@ function replacing<T>(
 }
 
 function wiredArgs(args: string[], secrets: readonly string[], timeoutSeconds: number): string[] {
-  const paths = secrets.map((name) => `${FOLDER}${name}/kubeconfig`);
+  const paths = secrets.map((name) => `${MOUNT_FOLDER}${name}/kubeconfig`);
   const isWired =
     isDeepStrictEqual(valuesOf(args, SINGLE), []) &&
     isDeepStrictEqual(valuesOf(args, SEVERAL), paths) &&

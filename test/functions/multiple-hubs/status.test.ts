@@ -122,6 +122,11 @@ const unusable = [
     want: /auth provider/,
   },
   { name: 'a CA file', config: kubeconfig({ server, 'certificate-authority': 'ca.crt' }), want: /local file/ },
+  ...['../hub2/kubeconfig', '/kubeconfig', '/spoke/hub2/kubeconfig', 'constructor'].map((path) => ({
+    name: `a CA at ${path}`,
+    config: kubeconfig({ server, 'certificate-authority': path }),
+    want: /no key of its Secret/,
+  })),
   ...['tokenFile', 'token-file', 'client-certificate', 'client-key'].map((field) => ({
     name: field,
     config: kubeconfig({ server }, { [field]: 'hunter2' }),
@@ -134,6 +139,22 @@ for (const { name, config, want } of unusable) {
     const conditions = await conditionsIn(await settle(t, [klusterlet(BOTH), secret('hub1', config), secret('hub2')]));
     t.match(conditions[0], { status: 'False', reason: 'BootstrapSecretError', message: want });
     t.notMatch(JSON.stringify(conditions), 'hunter2');
+  });
+}
+
+for (const folder of ['', './', '/spoke/hub1/']) {
+  t.test(`files named as ${folder}KEY are read from the same Secret`, async (t) => {
+    const user = {
+      'client-certificate': `${folder}a.crt`,
+      'client-key': `${folder}a.key`,
+      tokenFile: `${folder}token`,
+    };
+    const config = kubeconfig({ server, 'certificate-authority': `${folder}ca.crt` }, user);
+    const data = { 'ca.crt': btoa('CA'), 'a.crt': btoa('cert'), 'a.key': btoa('key'), token: btoa('hunter2\n') };
+    t.has(readHubAccess(secret('hub1', config, { ...data, 'tls.crt': btoa('other') })), {
+      cluster: { caData: data['ca.crt'] },
+      user: { certData: data['a.crt'], keyData: data['a.key'], token: 'hunter2' },
+    });
   });
 }
 

@@ -127,3 +127,14 @@ t.test('says so when the container is not there', async (t) => {
   const { result } = await wired(t, klusterlet(BOTH), deployment({ container: 'other' }));
   t.match(messages(result, 'warning').at(-1), /has no container registration-controller/);
 });
+
+t.test('with wire off it reports status, and neither changes the agent nor may', async (t) => {
+  const settings = { wire: false };
+  const kube = memoryHub([klusterlet(['hub1', 'hub2']), deployment()]);
+  t.strictSame(written(await converge(t, multipleHubs, K.name, kube, { settings })), ['patch Klusterlet klusterlet']);
+  const onAgents = multipleHubs.configure(settings).access.filter(({ kind }) => kind === Deployment);
+  t.strictSame(
+    onAgents.flatMap(({ verbs }) => verbs),
+    ['get'],
+  );
+});
