@@ -66,10 +66,9 @@ export function apiServerSource(feed: Feed, account: Required<ObjectName>): Kube
   return objectOf(ApiServerSource, { namespace: account.namespace, name, annotations }, { spec });
 }
 
-/** Runs `container` under `account`, whose name it takes, with the Broker's address in K_SINK. */
-export function containerSource(account: Required<ObjectName>, container: Fields): KubeObject {
-  const pod = { serviceAccountName: account.name, enableServiceLinks: false, containers: [container] };
-  return objectOf(ContainerSource, account, { spec: { template: { spec: pod }, sink: BROKER_SINK } });
+/** Runs `pod` with the Broker's address in K_SINK. */
+export function containerSource(name: Required<ObjectName>, pod: Fields): KubeObject {
+  return objectOf(ContainerSource, name, { spec: { template: { spec: pod }, sink: BROKER_SINK } });
 }
 
 /** Has Knative put the Broker's address in K_SINK of the Service of this name. */

@@ -12,6 +12,7 @@ const FLAGS = {
   context: text,
   port: text,
   host: text,
+  standalone: { type: 'boolean' },
   'dry-run': { type: 'boolean' },
 } as const;
 

@@ -1,5 +1,6 @@
 import { asError } from '../../eventing/support/errors.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
+import type { PlatformName } from '../manifests/platform.js';
 import type { Setup } from '../settings/settings.js';
 import { fail, type Finding, ok, unknown } from './finding.js';
 import { Installation } from './installation.js';
@@ -14,7 +15,12 @@ import { checkArguments, checkLocks } from './take-over.js';
 export type Report = Readonly<Record<string, readonly Finding[]>>;
 
 /** Only reads. Unless flags have `chosen` the functions, it examines those that are deployed, if any are. */
-export async function examine(client: LiveClient, setup: Setup, chosen: boolean): Promise<Report> {
+export async function examine(
+  client: LiveClient,
+  setup: Setup,
+  chosen: boolean,
+  platform?: PlatformName,
+): Promise<Report> {
   const { namespace } = setup.runtime;
   const cluster = await checkCluster(client);
   if (cluster.status !== 'ok') return { Cluster: [cluster] };
@@ -30,14 +36,17 @@ export async function examine(client: LiveClient, setup: Setup, chosen: boolean)
   const subject = { client, setup, functions, installation };
   const deployed = functions.flatMap((fn) => installation?.deployed(fn) ?? []);
   const accounts = installation ? deployed.map((one) => checkAccounts(client, installation, one)) : [];
+  const plain = platform
+    ? platform === 'kubernetes'
+    : deployed.length > 0 && deployed.every(({ deployment }) => deployment);
 
   const all = async (checks: Promise<Finding[]>[]) => (await Promise.all(checks)).flat();
   return {
-    Cluster: [cluster, ...(await all(checkKnative(client)))],
+    Cluster: [cluster, ...(plain ? [] : await all(checkKnative(client)))],
     CRDs: await all(functions.map((fn) => checkCrds(client, fn))),
-    Permissions: await all([checkOwnRights(client, namespace), ...accounts]),
+    Permissions: await all([checkOwnRights(client, namespace, plain), ...accounts]),
     Readiness: installation
-      ? await checkReadiness(subject, installation)
+      ? await checkReadiness(subject, installation, plain)
       : [unknown(`what is deployed in ${namespace}`, unreadable)],
     Sweeps: await checkSweeps(subject),
     'Other controllers': await all(checkOtherControllers(subject)),

@@ -4,12 +4,13 @@ import { ApiServerSource, KNATIVE_KINDS, type KnativeObject, Service } from '../
 import { type Feed, feedsCovering } from '../../eventing/knative/sources.js';
 import { readSubscriptions } from '../../eventing/source/subscriptions.js';
 import { valueAt } from '../../eventing/kube/fields.js';
+import { Deployment } from '../../eventing/kube/deployment.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import type { Watched } from '../../eventing/api/declaration.js';
 import { PART_OF } from '../manifests/labels.js';
-import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/service.js';
+import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/workload.js';
 import { runtimeSettings, withRuntimeGrants } from '../settings/settings.js';
 import { isServed } from './platform.js';
 
@@ -23,6 +24,8 @@ export interface DeployedFunction {
   readonly sweepLease: boolean;
   /** The watcher reports its changes. */
   readonly subscribed: boolean;
+  /** Present if it runs without Knative. */
+  readonly deployment?: Deployment;
 }
 
 /** What is deployed in one namespace. */
@@ -44,26 +47,30 @@ export class Installation {
     const ours = { namespace, selector: { matchLabels: { [PART_OF]: 'hubfn' } } };
     const lists = KNATIVE_KINDS.map(async (kind) => ((await isServed(client, kind)) ? client.list(kind, ours) : []));
     const objects = (await Promise.all(lists)).flat();
-    const services = objects.filter(({ kind }) => kind === Service.kind);
-    if (services.length === 0) return new Installation(namespace, [], [], objects);
+    // Those that Knative makes for its Services have an owner.
+    const deployments = (await client.list(Deployment, ours)).filter(({ metadata }) => !metadata.ownerReferences);
+    const workloads = [...objects.filter(({ kind }) => kind === Service.kind), ...deployments];
+    if (workloads.length === 0) return new Installation(namespace, [], [], objects);
 
     const faults: string[] = [];
     const subscriptions = await readSubscriptions(client, namespace, (fault) => faults.push(fault));
     const configMaps = await client.list(ConfigMap, ours);
-    const functions = services.flatMap((service) => {
-      const { name } = service.metadata;
-      const pod = service.spec?.template?.spec;
+    const functions = workloads.flatMap((workload) => {
+      const { name } = workload.metadata;
+      const pod = workload.spec?.template?.spec;
       const settings = configMaps.find(({ metadata }) =>
         pod?.volumes?.some((v) => v.configMap?.name === metadata.name),
       );
       const definition = definitions.find((candidate) => candidate.name === name);
       if (!definition) {
-        faults.push(`Service ${name} runs a function that is not known here. Run this in its project's folder.`);
+        faults.push(
+          `${workload.kind} ${name} runs a function that is not known here. Run this in its project's folder.`,
+        );
         return [];
       }
       const found = settings && configured(definition, settings);
       if (!found) {
-        faults.push(`Service ${name} has no settings that this version of hubfn understands.`);
+        faults.push(`${workload.kind} ${name} has no settings that this version of hubfn understands.`);
         return [];
       }
       const dryRun = pod?.containers[0]?.args?.includes(DRY_RUN_FLAG) ?? false;
@@ -72,6 +79,7 @@ export class Installation {
         dryRun,
         sweepLease: found.sweepLease && !dryRun,
         subscribed: subscriptions.some((subscription) => subscription.name === name),
+        deployment: deployments.find((deployment) => deployment === workload),
       };
     });
     return new Installation(namespace, functions, faults, objects);

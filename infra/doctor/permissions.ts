@@ -1,6 +1,8 @@
 import { KNATIVE_KINDS } from '../../eventing/knative/kinds.js';
+import { Deployment } from '../../eventing/kube/deployment.js';
 import { ClusterRole, ClusterRoleBinding, ConfigMap, ServiceAccount } from '../../eventing/kube/kinds.js';
 import type { LiveClient } from '../../eventing/kube/client/live-client.js';
+import { NetworkPolicy } from '../manifests/kinds.js';
 import {
   type Account,
   type Permission,
@@ -25,9 +27,12 @@ interface Action {
 }
 
 /** Whether whoever runs doctor could apply the manifests. */
-export function checkOwnRights(client: LiveClient, namespace: string): Promise<Finding[]> {
+export function checkOwnRights(client: LiveClient, namespace: string, plain: boolean): Promise<Finding[]> {
   const permissions = [
-    ...[...KNATIVE_KINDS, ServiceAccount, ConfigMap].map((kind) => ({ namespace, rule: ruleFor(kind, ['create']) })),
+    ...[...(plain ? [Deployment, NetworkPolicy] : KNATIVE_KINDS), ServiceAccount, ConfigMap].map((kind) => ({
+      namespace,
+      rule: ruleFor(kind, ['create']),
+    })),
     { rule: ruleFor(ClusterRole, ['create', 'escalate', 'bind']) },
     { rule: ruleFor(ClusterRoleBinding, ['create']) },
   ];
@@ -42,14 +47,15 @@ export function checkOwnRights(client: LiveClient, namespace: string): Promise<F
 export function checkAccounts(
   client: LiveClient,
   installation: Installation,
-  { fn, dryRun, subscribed }: DeployedFunction,
+  { fn, dryRun, subscribed, deployment }: DeployedFunction,
 ): Promise<Finding[]> {
   const { namespace } = installation;
   const feeds = new Map(fn.watches.flatMap((watch) => installation.feedOf(watch) ?? []).map((f) => [f.name, f]));
   const sources = subscribed
     ? [{ name: WATCHER, needs: [permissionToReadSubscriptions(namespace), ...fn.watches.map(permissionToWatch)] }]
     : [...feeds.values()].map((feed) => ({ name: accountNameOf(feed), needs: [permissionToFeed(feed)] }));
-  const accounts = [{ name: fn.name, needs: permissionsOf(fn, { dryRun }) }, ...sources];
+  const watcher = deployment ? [{ name: fn.name, needs: fn.watches.map(permissionToWatch) }] : sources;
+  const accounts = [{ name: fn.name, needs: permissionsOf(fn, { dryRun }) }, ...watcher];
 
   return attempt(`${fn.name}: its accounts`, async () => {
     const problems: Finding[] = [];

@@ -52,7 +52,11 @@ export function checkKnative(client: LiveClient): Promise<Finding[]>[] {
   return PRODUCTS.map(({ name, kinds, shortfalls }) =>
     attempt(name, async () => {
       const missing = await notServed(client, kinds);
-      if (missing.length > 0) return fail(`${name} is not installed: no ${namesOf(missing)}`, `Install ${name}.`);
+      if (missing.length > 0)
+        return fail(
+          `${name} is not installed: no ${namesOf(missing)}`,
+          `Install ${name}. To do without, add --platform kubernetes here and to hubfn manifests.`,
+        );
 
       return attempt(`${name} is installed, but its version`, async () => {
         const crd = await client.get(CustomResourceDefinition, { name: crdName(kinds[0]) }, { metadataOnly: true });

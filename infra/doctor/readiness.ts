@@ -14,6 +14,7 @@ import type { Kind } from '../../eventing/kube/types.js';
 import { TAKE_OVER } from '../../functions/presets.js';
 import { WATCHER } from '../manifests/sources.js';
 import type { Setup } from '../settings/settings.js';
+import { checkDeployment } from './deployments.js';
 import { attempt, fail, type Finding, ok, warn } from './finding.js';
 import type { DeployedFunction, Installation } from './installation.js';
 import { isServed } from './platform.js';
@@ -24,21 +25,30 @@ export const APPLY_AGAIN = 'Apply the output of hubfn manifests again, with the 
 export async function checkReadiness(
   { client, setup, functions }: Subject,
   installation: Installation,
+  plain: boolean,
 ): Promise<Finding[]> {
   const { namespace, faults } = installation;
   const broken = faults.map((fault) => fail(fault, APPLY_AGAIN));
   const deployed = functions.flatMap((fn) => installation.deployed(fn) ?? []);
-  const absent = functions.map(({ name }) => name).filter((name) => !installation.find(Service, name));
-  const deploy = `Run: hubfn manifests --image REF --namespace ${namespace} ${flagsFor(absent, setup)} | kubectl apply -f -`;
+  const absent = functions
+    .map(({ name }) => name)
+    .filter((name) => !installation.find(Service, name) && !installation.deployed({ name }));
+  const flags = `${plain ? '--platform kubernetes ' : ''}${flagsFor(absent, setup)}`;
+  const deploy = `Run: hubfn manifests --image REF --namespace ${namespace} ${flags} | kubectl apply -f -`;
   const notDeployed = absent.length > 0 ? [warn(`not deployed in ${namespace}: ${absent.join(', ')}`, deploy)] : [];
-  if (deployed.length === 0) return [...broken, ...notDeployed];
+  const deployments = deployed.flatMap(({ deployment, dryRun }) =>
+    deployment ? checkDeployment(deployment, dryRun) : [],
+  );
+  const services = deployed.filter(({ deployment }) => !deployment);
+  if (services.length === 0) return [...broken, ...notDeployed, ...deployments];
 
   return [
     ...broken,
     ...notDeployed,
+    ...deployments,
     ...orElse(problemsOf(installation, Broker, BROKER_NAME), 'the Broker is ready'),
-    ...deployed.flatMap((one) => checkFunction(installation, one)),
-    ...(await attempt('the sources', () => checkSources(client, installation, deployed))),
+    ...services.flatMap((one) => checkFunction(installation, one)),
+    ...(await attempt('the sources', () => checkSources(client, installation, services))),
   ];
 }
 

@@ -4,21 +4,36 @@ import { Secret } from '../../eventing/kube/kinds.js';
 import { sameKind } from '../../eventing/kube/objects.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 import { isCustom } from '../local/crds.js';
+import { MONITORING_NAMESPACES } from './network-policy.js';
 import type { ManifestOptions } from './render.js';
 
 /** What an administrator should know before applying these objects. */
 export function adviceOn(
   objects: readonly KubeObject[],
   functions: readonly HubFunction[],
-  { namespace, source }: ManifestOptions,
+  options: ManifestOptions,
 ): string[] {
+  const { namespace, source, platform, networkPolicy, allowFrom = MONITORING_NAMESPACES } = options;
+  const knative = platform !== 'kubernetes';
   const others = new Set(objects.map(({ metadata }) => metadata.namespace ?? namespace));
   others.delete(namespace);
   return [
     ...functions.flatMap(({ name, cautions }) => cautions.map((caution) => `caution: ${name}: ${caution}`)),
-    ...(source === 'apiserver' ? adviceOnFeeds(feedsFor(functions.flatMap(({ watches }) => watches))) : []),
+    ...(knative && source === 'apiserver' ? adviceOnFeeds(feedsFor(functions.flatMap(({ watches }) => watches))) : []),
+    ...(knative ? adviceOnFeatures(options) : []),
+    ...(networkPolicy
+      ? [`note: Prometheus must be in ${allowFrom.join(', ')} to reach the pods. See --allow-from.`]
+      : []),
     ...[...others].map((name) => `note: roles go into namespace ${name}, which is not hubfn's. Create it first.`),
   ];
+}
+
+function adviceOnFeatures({ nodeSelector, toleration }: ManifestOptions): string[] {
+  const features = [nodeSelector ? 'nodeselector' : [], toleration ? 'tolerations' : []].flat();
+  return features.map(
+    (feature) =>
+      `note: Knative refuses the Services until kubernetes.podspec-${feature} is enabled in config-features.`,
+  );
 }
 
 function adviceOnFeeds(feeds: readonly Feed[]): string[] {

@@ -1,3 +1,4 @@
+import type { HubFunction } from '../../eventing/api/function.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
 
 export const PART_OF = 'app.kubernetes.io/part-of';
@@ -23,4 +24,15 @@ export function labelled(labels: Record<string, string>, objects: readonly KubeO
     ...object,
     metadata: { ...object.metadata, labels: { ...labels, ...object.metadata.labels } },
   }));
+}
+
+/** The objects of each function, labelled as its own, under its name. */
+export function perFunction(
+  functions: readonly HubFunction[],
+  namespace: string,
+  objectsOf: (fn: HubFunction) => KubeObject[],
+): Record<string, KubeObject[]> {
+  return Object.fromEntries(
+    functions.map((fn) => [fn.name, labelled(labelsFor(namespace, 'function', fn.name), objectsOf(fn))]),
+  );
 }

@@ -1,80 +1,65 @@
-import { UsageError } from '../../eventing/support/errors.js';
 import type { HubFunction } from '../../eventing/api/function.js';
-import { broker, type Destination } from '../../eventing/knative/broker.js';
-import { sinkBinding } from '../../eventing/knative/sources.js';
-import { pingSource } from '../../eventing/knative/ticks.js';
-import { triggersOf } from '../../eventing/knative/triggers.js';
 import type { Fields } from '../../eventing/kube/fields.js';
 import { Namespace } from '../../eventing/kube/kinds.js';
 import { objectOf } from '../../eventing/kube/objects.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
+import { UsageError } from '../../eventing/support/errors.js';
 import { suggest } from '../../eventing/support/spelling.js';
 import type { Setup } from '../settings/settings.js';
-import { labelled, labelsFor } from './labels.js';
+import { type KnativeOptions, onKnative } from './knative.js';
+import { onKubernetes } from './kubernetes.js';
+import { labelled, labelsFor, perFunction } from './labels.js';
+import { monitoringOf, sharedMonitoring } from './monitoring/objects.js';
+import { MONITORING_NAMESPACES, networkPolicy } from './network-policy.js';
+import type { Layer, PlatformName } from './platform.js';
 import { accountWith, permissionsOf } from './rbac.js';
-import { serviceOf } from './service.js';
-import { apiServerSourcesFor, watcherFor } from './sources.js';
+import { settingsConfigMap } from './workload.js';
 
-export interface ManifestOptions {
-  readonly image: string;
-  readonly namespace: string;
-  readonly source: 'apiserver' | 'watcher';
+export interface ManifestOptions extends KnativeOptions {
+  readonly platform?: PlatformName;
   /** The functions that only read. */
   readonly dryRun?: readonly string[];
-  readonly brokerClass?: string;
-  readonly deadLetterSink?: Destination;
+  readonly replicas?: number;
+  readonly networkPolicy?: boolean;
+  /** The namespaces that the policy lets in, beside the platform's own. */
+  readonly allowFrom?: readonly string[];
+  /** Adds the objects of the Prometheus Operator, and a dashboard. */
+  readonly monitoring?: boolean;
 }
-
-/** Groups of objects by the name of their file, in the order in which to apply them. */
-export type Layer = Readonly<Record<string, readonly KubeObject[]>>;
 
 export interface Manifests {
-  /** What runs: the namespace, and each function's account, settings and Service. */
+  /** What runs: the namespace, and each function's account, settings and pods. */
   readonly infra: Layer;
-  /** What feeds it: the Broker, each function's Triggers and tick, and the sources. */
+  /** What feeds it on Knative: the Broker, each function's Triggers and tick, and the sources. */
   readonly eventing: Layer;
 }
-
-// A sweep that passes its deadline still finishes the keys in progress. The Broker gives up before the Service does.
-const [TICK_MARGIN_SECONDS, SERVICE_MARGIN_SECONDS] = [45, 60];
-const LONGEST_KNATIVE_REQUEST_SECONDS = 600;
 
 /**
  * Everything to deploy. An object either belongs to one function or is the same for every choice of functions,
  * so that sets can be applied side by side.
  */
 export function renderManifests(setup: Setup, options: ManifestOptions): Manifests {
-  const { functions } = setup;
-  const { namespace, image, source, dryRun = [], brokerClass, deadLetterSink } = options;
+  const { namespace, dryRun = [], allowFrom = MONITORING_NAMESPACES, monitoring } = options;
   requireChosen(dryRun, setup);
-  const deadline = sweepDeadlineOf(setup);
+  const platform = options.platform === 'kubernetes' ? onKubernetes(setup, options) : onKnative(setup, options);
 
-  const shared = (object: KubeObject) => labelled(labelsFor(namespace, 'shared'), [object]);
-  const perFunction = (objectsOf: (fn: HubFunction) => KubeObject[]): Layer =>
-    Object.fromEntries(
-      functions.map((fn) => [fn.name, labelled(labelsFor(namespace, 'function', fn.name), objectsOf(fn))]),
-    );
-
-  const workloads = perFunction((fn) => {
+  const workloads = perFunction(setup.functions, namespace, (fn) => {
     const mode = { dryRun: dryRun.includes(fn.name) };
-    const timeoutSeconds = deadline + SERVICE_MARGIN_SECONDS;
+    const permissions = [...permissionsOf(fn, mode), ...platform.permissionsFor(fn)];
+    const settings = settingsConfigMap(fn, namespace, settingsFor(fn, setup));
     return [
-      ...accountWith({ namespace, name: fn.name }, permissionsOf(fn, mode), { replacing: permissionsOf(fn) }),
-      ...serviceOf(fn, { ...mode, namespace, image, timeoutSeconds, settings: settingsFor(fn, setup) }),
+      ...accountWith({ namespace, name: fn.name }, permissions, { replacing: permissionsOf(fn) }),
+      settings,
+      ...platform.run({ ...options, ...mode, fn, settings }),
+      ...(monitoring ? monitoringOf(fn, namespace) : []),
     ];
   });
-  const routes = perFunction((fn) => [
-    ...triggersOf(fn, { namespace, deadLetterSink, tickTimeoutSeconds: deadline + TICK_MARGIN_SECONDS }),
-    pingSource(fn, namespace),
-    ...(fn.emits.length > 0 && !setup.runtime.sink ? [sinkBinding({ namespace, name: fn.name })] : []),
+  const shared = labelled(labelsFor(namespace, 'shared'), [
+    objectOf(Namespace, { name: namespace }),
+    ...(options.networkPolicy ? [networkPolicy(namespace, [namespace, ...platform.senders, ...allowFrom])] : []),
+    ...(monitoring ? sharedMonitoring(namespace, platform.portName) : []),
   ]);
-  const sources =
-    source === 'watcher' ? watcherFor(functions, namespace, image) : apiServerSourcesFor(functions, namespace);
-
-  return {
-    infra: { namespace: shared(objectOf(Namespace, { name: namespace })), ...workloads },
-    eventing: { broker: shared(broker(namespace, brokerClass)), ...routes, sources },
-  };
+  return { infra: { namespace: shared, ...workloads }, eventing: platform.eventing };
 }
 
 export function objectsIn({ infra, eventing }: Manifests): KubeObject[] {
@@ -94,13 +79,4 @@ function requireChosen(names: readonly string[], { definitions, functions }: Set
   const exists = definitions.some(({ name }) => name === stray);
   const advice = exists ? 'Add it to --only.' : suggest(stray, chosen);
   throw new UsageError(`--dry-run names ${stray}, which is not among the functions to deploy. ${advice}`);
-}
-
-function sweepDeadlineOf({ runtime: { sweepDeadlineSeconds } }: Setup): number {
-  const longest = LONGEST_KNATIVE_REQUEST_SECONDS - SERVICE_MARGIN_SECONDS;
-  if (sweepDeadlineSeconds <= longest) return Math.ceil(sweepDeadlineSeconds);
-  throw new UsageError(
-    `runtime.sweepDeadlineSeconds is ${sweepDeadlineSeconds}, but Knative ends a request after ` +
-      `${LONGEST_KNATIVE_REQUEST_SECONDS} s. Set it to ${longest} or less: a retry continues a sweep that was cut short.`,
-  );
 }

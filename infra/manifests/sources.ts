@@ -3,8 +3,8 @@ import { apiServerSource, containerSource, type Feed, feedsFor } from '../../eve
 import { subscriptionConfigMap } from '../../eventing/source/subscriptions.js';
 import { ConfigMap } from '../../eventing/kube/kinds.js';
 import type { KubeObject } from '../../eventing/kube/types.js';
-import { containerFor } from './container.js';
 import { labelled, labelsFor } from './labels.js';
+import { podFor, type PodOptions } from './pod.js';
 import { accountWith, type Permission, permissionToFeed, permissionToWatch, rolesFor, ruleFor } from './rbac.js';
 
 export const WATCHER = 'watcher';
@@ -27,7 +27,7 @@ export function permissionToReadSubscriptions(namespace: string): Permission {
 }
 
 /** The one watcher is the same for any choice of functions. Each of them adds its own subscription and rights. */
-export function watcherFor(functions: readonly HubFunction[], namespace: string, image: string): KubeObject[] {
+export function watcherFor(functions: readonly HubFunction[], namespace: string, pod: PodOptions): KubeObject[] {
   const account = { namespace, name: WATCHER };
   const args = ['watch', '--deployed', '--namespace', namespace];
   const subscriptions = functions.flatMap((fn) =>
@@ -38,7 +38,7 @@ export function watcherFor(functions: readonly HubFunction[], namespace: string,
   );
   const watcher = labelled(labelsFor(namespace, 'watcher'), [
     ...accountWith(account, [permissionToReadSubscriptions(namespace)]),
-    containerSource(account, containerFor({ image, bundle: 'hubfn', args, memoryLimitMiB: 512 })),
+    containerSource(account, podFor({ account: WATCHER, bundle: 'hubfn', args, memoryLimitMiB: 512 }, pod)),
   ]);
   return [...subscriptions, ...watcher];
 }

@@ -1,5 +1,6 @@
 import { asError, UsageError } from '../../eventing/support/errors.js';
 import { buildHost } from '../../eventing/http/host.js';
+import { runStandalone } from '../../eventing/source/standalone.js';
 import { Metrics } from '../../eventing/telemetry/metrics.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from './live.js';
 import type { Setup } from '../settings/settings.js';
@@ -7,6 +8,8 @@ import type { Setup } from '../settings/settings.js';
 export interface ServeOptions extends LiveOptions {
   readonly port?: string;
   readonly host?: string;
+  /** Nothing sends it events or ticks, so it makes its own. */
+  readonly standalone?: boolean;
 }
 
 /** Takes events over HTTP until it is told to stop, and then finishes the work in flight. */
@@ -23,6 +26,10 @@ export async function serve(setup: Setup, options: ServeOptions): Promise<void> 
   });
   const functions = setup.functions.map(({ name }) => name);
   log.info({ url, functions, server: client.server, dryRun: options.dryRun }, 'listening');
+  if (options.standalone) {
+    await runStandalone(client, dispatcher, { log, signal });
+    log.info({ functions }, 'watching');
+  }
 
   await aborted(signal);
   log.info('stopping once the work in flight is done');

@@ -2,15 +2,17 @@
 import { basename, dirname } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { ifInstalled } from 'hubfn';
+import { Deployment } from 'hubfn/kinds';
 import { KNATIVE_KINDS } from '../../eventing/knative/kinds.js';
 import * as builtIn from '../../eventing/kube/kinds.js';
 import { sameKind } from '../../eventing/kube/objects.js';
+import * as others from '../../infra/manifests/kinds.js';
 import { bundleOf, CLI, eventually, hubfn, scratchFile, start } from './processes.js';
 import { startRouter } from './router.js';
 
 export const IMAGE = 'example.com/hubfn:test';
 
-const KINDS = [...KNATIVE_KINDS, ...Object.values(builtIn).filter((kind) => kind.plural)];
+const KINDS = [...KNATIVE_KINDS, Deployment, ...Object.values({ ...builtIn, ...others }).filter((kind) => kind.plural)];
 
 export const ofKind = (objects, kind) => objects.filter((object) => object.kind === kind);
 export const named = (objects, kind, name) => ofKind(objects, kind).find(({ metadata }) => metadata.name === name);
@@ -50,7 +52,7 @@ export async function rbacInEffect(hub, objects) {
   }
 }
 
-/** Starts the pod of a Service or ContainerSource as a process: its command, environment, volumes and account. */
+/** Starts the pod of a Deployment, Service or ContainerSource as a process: its command, environment, volumes and account. */
 export async function startPod(t, hub, objects, { metadata, spec }, env = {}) {
   const { serviceAccountName, containers, volumes = [] } = spec.template.spec;
   const [container] = containers;

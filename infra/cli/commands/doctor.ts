@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import picocolors from 'picocolors';
 import type { ClusterChoice } from '../../../eventing/kube/client/kubeconfig.js';
 import type { Fields } from '../../../eventing/kube/fields.js';
@@ -8,6 +8,7 @@ import { printable } from '../../../eventing/support/text.js';
 import { toYaml } from '../../../eventing/support/yaml.js';
 import { examine, type Report } from '../../doctor/examine.js';
 import type { Finding } from '../../doctor/finding.js';
+import { type PlatformName, PLATFORMS } from '../../manifests/platform.js';
 import { EXIT_FAILED } from '../../process/exit.js';
 import { connect } from '../../process/live.js';
 import { isChosen } from '../../settings/choice.js';
@@ -20,6 +21,9 @@ export function register(program: Command): void {
     .command('doctor')
     .description('check whether this cluster is ready and this deployment healthy, and say what to do')
     .addOption(namespaceOption())
+    .addOption(
+      new Option('--platform <name>', 'what to check for (default: what is deployed, else knative)').choices(PLATFORMS),
+    )
     .action(async (_options, command: Command) => {
       await doctor(await setupFor(command), command.optsWithGlobals());
     });
@@ -29,9 +33,9 @@ const COLOURS = { ok: 'green', warn: 'yellow', fail: 'red', unknown: 'cyan' } as
 const STATUS_WIDTH = 9;
 
 /** `hubfn doctor`: whether this cluster is ready and this deployment healthy. */
-async function doctor(setup: Setup, options: Choice & ClusterChoice): Promise<void> {
+async function doctor(setup: Setup, options: Choice & ClusterChoice & { platform?: PlatformName }): Promise<void> {
   const client = await connect(options, setup.runtime);
-  const report = await examine(client, setup, isChosen(options)).finally(() => client.close());
+  const report = await examine(client, setup, isChosen(options), options.platform).finally(() => client.close());
 
   process.stdout.write(format(report, isatty(1) && picocolors.isColorSupported));
   if (count(report, 'fail') > 0) process.exitCode = EXIT_FAILED;

@@ -67,6 +67,12 @@ const mistakes = [
   ['a dead-letter sink that is neither URL nor name', ['--dead-letter-sink', 'a/b'], /http or https URL/],
   ['a misspelt dry run', ['--dry-run', 'hub-acept'], /Did you mean hub-accept\?/],
   ['a dry run of a function that is not deployed', ['--dry-run', 'csr-approve'], /Add it to --only/],
+  ['replicas on Knative', ['--replicas', '2'], /--replicas is only for --platform kubernetes/],
+  ['a source without Knative', ['--platform', 'kubernetes', '--source', 'watcher'], /only for --platform knative/],
+  ['memory without its unit', ['--limits', 'memory=512'], /such as cpu=100m,memory=512Mi/],
+  ['a request above the limit', ['--requests', 'memory=8Gi'], /would request 8Gi of memory, above its limit/],
+  ['a node selector without a value', ['--node-selector', 'infra'], /Give labels/],
+  ['a toleration with an unknown effect', ['--toleration', 'a=b:Never'], /Give a taint/],
 ];
 for (const [name, args, stderr] of mistakes) {
   t.test(`refuses ${name}`, async (t) => t.match(await manifests(...args), { status: 2, stdout: /^$/, stderr }));
