@@ -40,7 +40,7 @@ export async function detectProxy(
   const secret = await kube.get(Secret, name);
   const shown = describe(objectOf(Secret, name));
   if (!secret) return undetected(NOT_DETECTED, `${shown} does not exist`);
-  const { proxy, fault } = await proxyIn(secret);
+  const { proxy, fault } = proxyIn(secret);
   if (fault) return undetected('OCPGlobalProxyNotDetectedFail', `${shown} cannot be read: ${fault}`);
   if (!proxy) return undetected(NOT_DETECTED, `${shown} sets no proxy`);
   const message = `${shown} sets a cluster-wide proxy`;

@@ -1,3 +1,4 @@
+import { load, YAMLException } from 'js-yaml';
 import * as z from 'zod';
 import type { Secret } from 'hubfn/kinds';
 import type { ProxyConfig } from '../_ocm/addon-config.js';
@@ -29,21 +30,16 @@ export interface InstallProxy {
 }
 
 /** The cluster-wide proxy in an OpenShift install-config. */
-export async function proxyIn(secret: Secret): Promise<InstallProxy> {
+export function proxyIn(secret: Secret): InstallProxy {
   const encoded = secret.data?.[KEY];
   if (encoded === undefined) return { fault: `it has no key ${KEY}` };
 
-  // Many hubs have no such Secret, and should not pay for the parser at each cold start.
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(Buffer.from(encoded, 'base64').toString(), { merge: true, uniqueKeys: false });
-  const [error] = document.errors;
-  if (error) return { fault: `${KEY} is not YAML at line ${error.linePos?.[0].line ?? 1}` };
-
   let content: unknown;
   try {
-    content = document.toJS();
-  } catch {
-    return { fault: `${KEY} has a YAML alias that cannot be resolved` };
+    content = load(Buffer.from(encoded, 'base64').toString(), { json: true });
+  } catch (error) {
+    const mark = error instanceof YAMLException ? (error.mark as { line: number } | undefined) : undefined;
+    return { fault: `${KEY} is not YAML at line ${(mark?.line ?? 0) + 1}` };
   }
   const parsed = installConfig.safeParse(content ?? {});
   if (parsed.success) return { proxy: proxyOf(parsed.data) };

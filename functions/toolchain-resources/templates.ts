@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { type Document, isNode, LineCounter, parseAllDocuments, visit } from 'yaml';
 import * as z from 'zod';
 import { describe, TerminalError } from 'hubfn';
 import { isRecord } from '../_ocm/json.js';
 import type { RbacObject } from '../_ocm/rbac.js';
+import { documentsIn, type Path } from './documents.js';
 import type { TemplateFiles } from './folder.js';
 import { SUPPORTED, type Template } from './kinds.js';
 
@@ -11,7 +11,6 @@ const VARIABLE = /\{\{ *\.Namespace *\}\}/g;
 // Stands in for the variable during parsing. Being a plain word, it needs no quotes and never becomes a number.
 const STAND_IN = 'hubfn0namespace0variable';
 
-type Path = readonly PropertyKey[];
 type Located = Template & { readonly where: string };
 
 /** Parses and checks templates, in the lexical order of their files. Throws an error that names file and line. */
@@ -34,37 +33,15 @@ export function loadTemplates(files: TemplateFiles, namespace: string, folder = 
 
 function loadFile(file: string, text: string, namespace: string): Located[] {
   const source = text.replace(VARIABLE, STAND_IN);
-  const lineCounter = new LineCounter();
-  const documents = parseAllDocuments(source, { lineCounter, prettyErrors: false, version: '1.1' });
-  const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
-
   const unknown = /\{\{.{0,60}?(\}\}|$)|\{\{/m.exec(source);
-  if (unknown)
-    throw new TerminalError(`${at(unknown.index)}: ${unknown[0]} is unknown. Only {{.Namespace}} is replaced.`);
-  const [fault] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
-  if (fault) throw new TerminalError(`${at(fault.pos[0])}: ${fault.message}`);
-
-  return documents.flatMap((document) => {
-    const locate = (path: Path): string => {
-      const node: unknown = document.getIn(path, true);
-      return isNode(node) || path.length === 0 ? at(isNode(node) ? node.range?.[0] : 0) : locate(path.slice(0, -1));
-    };
-    const value = expand(document, namespace, locate([]));
-    return value === null ? [] : [{ ...check(value, namespace, locate), where: locate([]) }];
-  });
-}
-
-function expand(document: Document, namespace: string, where: string): unknown {
-  visit(document, {
-    Scalar(_, node) {
-      if (typeof node.value === 'string') node.value = node.value.replaceAll(STAND_IN, namespace);
-    },
-  });
-  try {
-    return document.toJS();
-  } catch (cause) {
-    throw new TerminalError(`${where}: ${(cause as Error).message}`, { cause });
+  if (unknown) {
+    const line = source.slice(0, unknown.index).split('\n').length;
+    throw new TerminalError(`${file}:${line}: ${unknown[0]} is unknown. Only {{.Namespace}} is replaced.`);
   }
+  return documentsIn(file, source, (scalar) => scalar.replaceAll(STAND_IN, namespace)).map(({ value, locate }) => ({
+    ...check(value, namespace, locate),
+    where: locate([]),
+  }));
 }
 
 function check(value: unknown, namespace: string, locate: (path: Path) => string): Template {

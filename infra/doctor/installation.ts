@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import type { FunctionDefinition, HubFunction } from '../../eventing/api/function.js';
 import { ApiServerSource, KNATIVE_KINDS, type KnativeObject, Service } from '../../eventing/knative/kinds.js';
 import { type Feed, feedsCovering } from '../../eventing/knative/sources.js';
@@ -101,7 +101,7 @@ export class Installation {
 
 function configured({ name, configure }: FunctionDefinition, { data }: ConfigMap) {
   try {
-    const sections: unknown = parse(data?.[SETTINGS_FILE] ?? '', { version: '1.1' });
+    const sections = load(data?.[SETTINGS_FILE] ?? '');
     const [section, runtime] = [valueAt(sections, [name]), runtimeSettings.parse(valueAt(sections, ['runtime']) ?? {})];
     return { fn: withRuntimeGrants(configure(section), runtime), section, sweepLease: runtime.sweepLeases };
   } catch {

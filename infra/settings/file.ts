@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { asError, isTerminal, UsageError } from '../../eventing/support/errors.js';
 import { type Fields, formatPath, isRecord, valueAt } from '../../eventing/kube/fields.js';
+import { bytesOf, decode } from '../../eventing/replay/input/disk.js';
+import { readDocuments } from '../../eventing/replay/input/documents.js';
+import { Warnings } from '../../eventing/replay/input/warnings.js';
 import { suggest } from '../../eventing/support/spelling.js';
 
 type Path = readonly PropertyKey[];
@@ -16,26 +17,11 @@ export class SettingsFile {
 
   static async read(file: string | undefined, sectionNames: readonly string[]): Promise<SettingsFile> {
     if (file === undefined) return new SettingsFile({}, () => 'in the settings file that --config names');
-    const { isMap, isScalar, LineCounter, parseAllDocuments } = await import('yaml');
-    const lineCounter = new LineCounter();
-    const at = (offset = 0) => `${file}:${lineCounter.linePos(offset).line}`;
+    const [document, second] = readDocuments(decode(file, await bytesOf(file)), new Warnings());
+    if (second) throw second.place.error('settings must be one YAML document. Remove the "---".');
+    const locate = (path: Path) => (document ? `${file}:${document.place.at(...path).line}` : file);
 
-    const documents = parseAllDocuments(readText(file), { lineCounter, prettyErrors: false, version: '1.1' });
-    const [error] = documents.flatMap(({ errors }) => errors);
-    if (error) throw new UsageError(`${at(error.pos[0])}: ${error.message}`);
-    const [document, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
-    if (second) throw new UsageError(`${at(second.range[0])}: settings must be one YAML document. Remove the "---".`);
-
-    const locate = (path: Path): string => {
-      const parent: unknown = document?.getIn(path.slice(0, -1), true);
-      const pair = isMap(parent)
-        ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))
-        : undefined;
-      if (isScalar(pair?.key)) return at(pair.key.range?.[0]);
-      return path.length > 0 ? locate(path.slice(0, -1)) : file;
-    };
-
-    const sections = orUsageError(file, (): unknown => document?.toJS() ?? {});
+    const sections = document?.value ?? {};
     if (!isRecord(sections)) throw new UsageError(`${file}: settings must be a map with one section per function.`);
     const unknown = Object.keys(sections).find((name) => !sectionNames.includes(name));
     if (unknown !== undefined) {
@@ -96,16 +82,4 @@ function keysAt(schema: unknown, path: Path): string[] {
   if (schema instanceof z.ZodArray) return keysAt(schema.element, path.slice(1));
   if (!(schema instanceof z.ZodObject)) return [];
   return path.length === 0 ? Object.keys(schema.shape) : keysAt(schema.shape[String(path[0])], path.slice(1));
-}
-
-function readText(file: string): string {
-  return orUsageError(file, () => legacyHookDecode(readFileSync(file)));
-}
-
-function orUsageError<T>(file: string, attempt: () => T): T {
-  try {
-    return attempt();
-  } catch (cause) {
-    throw new UsageError(`${file} cannot be read: ${asError(cause).message}`, { cause });
-  }
 }

@@ -1,9 +1,9 @@
 import { asError, UsageError } from '../../support/errors.js';
 import { type JsonExtent, hasMoreKeys, scanJson } from './json-scan.js';
 import { MAX_ALIAS_GROWTH } from './limits.js';
-import { placeOf, type Span } from './locate.js';
+import { placeOf } from './locate.js';
 import { measure } from './measure.js';
-import type { Document, Source } from './source.js';
+import type { Document, Source, Span } from './source.js';
 import type { Origin } from './types.js';
 import type { Warnings } from './warnings.js';
 import { notYetYaml, parseYaml, TOO_DEEP, withMerges } from './yaml-parse.js';

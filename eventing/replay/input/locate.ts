@@ -1,16 +1,12 @@
-import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
+import { load } from 'js-yaml';
 import { type JsonExtent, scanJson } from './json-scan.js';
 import { MIB } from './limits.js';
-import { type Path, Place, type Source } from './source.js';
+import { type Path, Place, type Source, type Span } from './source.js';
+import { YAML_OPTIONS } from './yaml-parse.js';
 
-/** A stretch of a file's text that holds one value. */
-export interface Span {
-  readonly start: number;
-  readonly end: number;
-}
-
-/** The parser that knows positions is slow. Beyond this size, the line on which the value begins must do. */
-const LARGEST_PARSE = 4 * MIB;
+/** Beyond this size, the line on which the value begins must do. */
+const LARGEST_PARSE = 32 * MIB;
+const SPACE_AND_COMMENTS = /(?:\s|#.*)*/y;
 
 /** The place of a document. Of a long list, only the item in question is ever parsed again. */
 export function placeOf(source: Source, span: Span, syntax: 'json' | 'yaml'): Place {
@@ -43,18 +39,55 @@ type OffsetFinder = (path: Path) => number;
 function offsetFinder(source: Source, { start, end }: Span): OffsetFinder {
   const indent = Math.min(start - source.startOfLine(start), 1000);
   const text = end - start > LARGEST_PARSE ? '' : ' '.repeat(indent) + source.text.slice(start, end);
-  const { contents } = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
+  const root = outline(text);
   return (path) => {
-    let node: unknown = contents;
-    let offset = indent;
+    let [node, marker] = [root, root];
     for (const step of path) {
-      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-      node = isSeq(node) ? node.get(step, true) : pair?.value;
-      const marker = pair?.key ?? node;
-      if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+      const { children } = unwrapped(node);
+      const key = children.findIndex(({ value }, i) => i % 2 === 0 && String(value) === step);
+      const [found, value] =
+        typeof step === 'number' ? [children[step], children[step]] : [children[key], children[key + 1]];
+      if (!found || !value) break;
+      [marker, node] = [found, value];
     }
-    return start + offset - indent;
+    SPACE_AND_COMMENTS.lastIndex = marker.start;
+    return start + marker.start + (SPACE_AND_COMMENTS.exec(text)?.[0].length ?? 0) - indent;
   };
+}
+
+/** A list's children are its items. A map's are its keys and values in turn. */
+interface Node {
+  readonly start: number;
+  readonly children: Node[];
+  value?: unknown;
+}
+
+function outline(text: string): Node {
+  const top: Node = { start: 0, children: [] };
+  const open = [top];
+  try {
+    load(text, {
+      ...YAML_OPTIONS,
+      listener(event, { position, result }) {
+        if (event === 'open') {
+          const node = { start: position, children: [] };
+          open.at(-1)?.children.push(node);
+          open.push(node);
+        } else {
+          (open.pop() ?? top).value = result;
+        }
+      },
+    });
+  } catch {
+    // An item that was cut out of a list ends in what followed it there.
+  }
+  return top.children[0] ?? top;
+}
+
+// The parser first tries each value as a map's key.
+function unwrapped(node: Node): Node {
+  const [only, second] = node.children;
+  return only && !second && only.value === node.value ? unwrapped(only) : node;
 }
 
 function jsonItems(text: string, { start }: Span, inList: boolean): number[] {

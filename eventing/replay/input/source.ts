@@ -3,6 +3,12 @@ import type { Origin } from './types.js';
 
 export type Path = readonly PropertyKey[];
 
+/** A stretch of a file's text that holds one value. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
 export function inputError({ file, line }: Origin, message: string): UsageError {
   return new UsageError(`${file}:${line}: ${message}`);
 }

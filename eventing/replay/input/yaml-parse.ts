@@ -3,9 +3,8 @@ import type { UsageError } from '../../support/errors.js';
 import { isRecord } from '../../kube/fields.js';
 import { plainScalar } from '../../support/yaml.js';
 import { MAX_NESTING } from './limits.js';
-import type { Span } from './locate.js';
 import { UNRENDERED_TEMPLATE } from './placeholders.js';
-import type { Source } from './source.js';
+import type { Source, Span } from './source.js';
 
 export const TOO_DEEP = `this nests deeper than ${MAX_NESTING} levels, which no Kubernetes object does.`;
 
@@ -26,7 +25,7 @@ const isTyped = (text: string) => plainScalar(text) !== undefined;
 const valueOf = (text: string | null) => plainScalar(text ?? '~');
 const always = () => true;
 
-const OPTIONS: LoadOptions & { maxDepth: number } = {
+export const YAML_OPTIONS: LoadOptions & { maxDepth: number } = {
   // The parser counts a scalar as two more levels. The exact limit is checked on its result.
   maxDepth: MAX_NESTING + 3,
   schema: FAILSAFE_SCHEMA.extend({
@@ -52,7 +51,7 @@ export function parseYaml(source: Source, span: Span): { value: unknown; hasMerg
   const start = /^ *$/.test(source.text.slice(lineStart, span.start)) ? lineStart : span.start;
   try {
     merges = 0;
-    const value = load(source.text.slice(start, span.end), OPTIONS);
+    const value = load(source.text.slice(start, span.end), YAML_OPTIONS);
     return { value, hasMerges: merges > 0 };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;

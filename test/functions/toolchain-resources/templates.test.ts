@@ -13,7 +13,7 @@ const faults = [
   { name: 'an open brace', text: account('"{{.Namespace"'), want: /^t.yaml:4: .* is unknown/ },
   { name: 'bad syntax', text: `${account('a')}\tlabels: x`, want: /^t.yaml:5: / },
   { name: 'a repeated key', text: `${account('a')}kind: Role`, want: /^t.yaml:5: / },
-  { name: 'an unknown alias', text: account('*gone'), want: /^t.yaml:1: .*gone/ },
+  { name: 'an unknown alias', text: account('*gone'), want: /^t.yaml:4: .*gone/ },
   { name: 'prose', text: `${account('a')}---\nhello`, want: /^t.yaml:6: this document has no kind/ },
   {
     name: 'another kind',

@@ -94,11 +94,15 @@ const mistakes = [
     want: 'hubfn.yaml:2: runtime.concurrency',
   },
   { name: 'a syntax error', text: 'painter:\n  glossy: [true\nbuilder: {}', want: /hubfn.yaml:3: / },
-  { name: 'a repeated section', text: 'painter: {}\npainter: {}', want: /hubfn.yaml:2: .*unique/ },
+  {
+    name: 'a repeated section',
+    text: 'painter: {}\npainter: {}',
+    want: /hubfn.yaml:2: the key painter is given twice/,
+  },
   {
     name: 'a second document',
     text: 'painter: {}\n---\nbuilder: {}',
-    want: 'hubfn.yaml:2: settings must be one YAML document',
+    want: 'hubfn.yaml:3: settings must be one YAML document',
   },
   { name: 'a list', text: '- painter', want: 'settings must be a map' },
 ];
@@ -109,6 +113,6 @@ for (const { name, text = '', only, want } of mistakes) {
 t.test('refuses a file that is not there', (t) =>
   t.rejects(loadSetup(DEFINITIONS, { only: ['painter'], config: 'absent.yaml' }), {
     name: 'UsageError',
-    message: 'absent.yaml cannot be read',
+    message: 'absent.yaml: cannot be read',
   }),
 );
