@@ -12,10 +12,10 @@ import { loadSetup } from '../../infra/settings/settings.js';
 import { addonConfig, cluster, namespace, onlineCluster } from '../support/fixtures.js';
 import { kindsOf, realHub } from '../support/real.js';
 import { ADDONS, clusterNames, forEach, SHARED_ROLES, SWITCHES, writeDirectly } from './floor.js';
-import { cpuMs, median, peakMiB, printTable, round, seconds, withTeardown } from './measure.js';
+import { cpuMs, median, peakMiB, printColumns, round, seconds, withTeardown } from './measure.js';
 import { SHAPES } from './shapes.js';
 
-const ONLY = ['hub-accept', 'cluster-lease', 'addon-enable'];
+export const ONLY = ['hub-accept', 'cluster-lease', 'addon-enable'];
 const { functions } = await loadSetup(FUNCTIONS, { only: ONLY });
 const JOINS = 20;
 const IDLE_SECONDS = 20;
@@ -46,19 +46,12 @@ export async function fleet({ sizes, shapes }) {
       });
     }
   }
-  const columns = Object.keys(rows[0]).slice(2);
-  printTable(
-    'Fleet',
-    columns.map((figure) => ({
-      figure,
-      ...Object.fromEntries(rows.map((row) => [`${row.clusters}, ${row.shape}`, row[figure]])),
-    })),
-  );
+  printColumns('Fleet', rows);
 }
 
-const onFreshHub = (names, work) =>
+export const onFreshHub = (names, work, moreKinds = []) =>
   withTeardown(async (t) => {
-    const hub = await realHub(t, kindsOf(...functions));
+    const hub = await realHub(t, [...kindsOf(...functions), ...moreKinds]);
     await forEach(names, (name) => register(hub.kube, name));
     return work(t, hub);
   });
@@ -133,7 +126,7 @@ async function measure(t, hub, names, shape) {
   };
 }
 
-async function addSilentCluster({ kube, add }) {
+export async function addSilentCluster({ kube, add }) {
   await add(namespace('silent'), onlineCluster('silent', { spec: { leaseDurationSeconds: 1 } }));
   const now = new Date();
   await kube.create(
@@ -143,7 +136,7 @@ async function addSilentCluster({ kube, add }) {
   return now;
 }
 
-async function expiryDelay(kube, silentSince) {
+export async function expiryDelay(kube, silentSince) {
   await until(
     async () => conditionOf(await kube.get(ManagedCluster, { name: 'silent' }), AVAILABLE).status === 'Unknown',
     250,
@@ -166,7 +159,7 @@ async function timeJoin(kube, name) {
   return seconds(() => until(joined, 10));
 }
 
-async function isUp(kube, size) {
+export async function isUp(kube, size) {
   for (const [kind, each] of [
     [ManagedClusterAddOn, ADDONS.length],
     [RoleBinding, 2],
@@ -186,7 +179,7 @@ async function count(kube, kind) {
   return items.length + (metadata.remainingItemCount ?? 0);
 }
 
-async function until(done, pauseMs) {
+export async function until(done, pauseMs) {
   const deadline = Date.now() + 30 * 60_000;
   while (!(await done())) {
     if (Date.now() > deadline) throw new Error('the fleet did not converge');

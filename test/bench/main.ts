@@ -1,16 +1,19 @@
-// npm run bench -- [cold-start] [offline] [fleet] [--clusters 350,1000,3500] [--shapes dev,deployed]
+// npm run bench -- [cold-start] [offline] [fleet] [rest] [fan-out] [--clusters 350,1000,3500] [--shapes dev,deployed]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { HOW_TO_GET_BINARIES, obtainBinaries } from '../../infra/local/binaries.js';
 import { coldStart } from './cold-start.js';
+import { fanOut } from './fan-out.js';
 import { fleet } from './fleet.js';
 import { offline } from './offline.js';
+import { rest } from './rest.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     clusters: { type: 'string', default: '350,1000,3500' },
     shapes: { type: 'string', default: 'dev,deployed' },
+    works: { type: 'string', default: '2' },
   },
 });
 const sizes = values.clusters.split(',').map(Number);
@@ -19,6 +22,8 @@ const BENCHMARKS = {
   'cold-start': () => coldStart({ rounds: 9 }),
   offline: () => offline({ sizes, rounds: 3 }),
   fleet: () => fleet({ sizes, shapes: values.shapes.split(',') }),
+  rest: () => rest({ sizes, shapes: values.shapes.split(','), works: Number(values.works) }),
+  'fan-out': () => fanOut({ sizes }),
 };
 
 const chosen = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);

@@ -15,6 +15,10 @@ export async function seconds(work) {
 /** A process's peak resident memory. It comes from /proc, so the benchmarks need Linux. */
 export const peakMiB = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
+/** All that these processes have read, from sockets and files. */
+export const readMiB = (...pids) =>
+  pids.reduce((sum, pid) => sum + Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))[1]), 0) / 2 ** 20;
+
 const MS_PER_CLOCK_TICK = 10;
 
 /** The CPU time that these processes have used, in user and kernel mode. */
@@ -48,4 +52,14 @@ export function printTable(title, rows) {
   const columns = Object.keys(rows[0]);
   const lines = [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((column) => row[column] ?? ''))];
   console.log(`\n${title}\n\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
+}
+
+/** One column for each run, headed by its size and shape. */
+export function printColumns(title, runs) {
+  const figures = [...new Set(runs.flatMap(({ clusters, shape, ...figures }) => Object.keys(figures)))];
+  const cellsOf = (figure) => Object.fromEntries(runs.map((run) => [`${run.clusters}, ${run.shape}`, run[figure]]));
+  printTable(
+    title,
+    figures.map((figure) => ({ figure, ...cellsOf(figure) })),
+  );
 }

@@ -20,6 +20,9 @@ async function dev(t, hub, only) {
 
   return {
     pids: () => [program.pid],
+    stop: () => program.kill(),
+    scaleToZero: () => {},
+    wake: () => {},
     /** `dev` sweeps as it starts, and logs a sweep that finds nothing at debug level only. */
     async sweep() {
       await program.kill();
@@ -32,12 +35,27 @@ async function dev(t, hub, only) {
 
 /** `hubfn watch` feeding one process per function, each under its own account, through a stand-in for the Broker. */
 async function deployed(t, hub, only) {
-  const { services, watcher, tick } = await startDeployed(t, hub, ['--only', only.join()]);
+  const { services, watcher, tick, restart } = await startDeployed(t, hub, ['--only', only.join()]);
   const ticker = setInterval(() => tick('cluster-lease'), LEASE_TICK_MS);
   t.teardown(() => clearInterval(ticker));
 
+  const sleepers = only.filter((name) => name !== 'cluster-lease');
+  const asleep = new Set();
+  const programs = () => [...only.filter((name) => !asleep.has(name)).map((name) => services[name]), watcher];
+
   return {
-    pids: () => [...only.map((name) => services[name].pid), watcher.pid],
+    pids: () => programs().map(({ pid }) => pid),
+    stop: () => (clearInterval(ticker), Promise.all(programs().map(({ stop }) => stop()))),
+    /** As Knative does between ticks, to all but the function that ticks too often for it. */
+    scaleToZero: () => Promise.all(sleepers.map((name) => (asleep.add(name), services[name].stop()))),
+    /** A new process for each, and its tick. */
+    async wake() {
+      for (const name of sleepers) {
+        await restart(name);
+        asleep.delete(name);
+        await tick(name);
+      }
+    },
     sweep: () => Promise.all(only.map(tick)),
   };
 }

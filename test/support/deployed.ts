@@ -82,6 +82,11 @@ export async function startDeployed(t, hub, args = []) {
   const router = await startRouter(triggers, (name) => services[name].url);
   t.teardown(() => router.close());
 
+  async function serve(objects, service) {
+    const program = await startPod(t, hub, objects, service, { PORT: '0' });
+    services[service.metadata.name] = { ...program, url: (await program.logged(/^listening/)).url };
+  }
+
   /** Deploys more functions beside those that run. */
   async function add(args) {
     const objects = await generate(['--source', 'watcher', ...args]);
@@ -89,11 +94,7 @@ export async function startDeployed(t, hub, args = []) {
     const rest = objects.filter((object) => !subscriptions.includes(object));
     await applyAll(hub, rest);
     await rbacInEffect(hub, objects);
-    const starts = ofKind(objects, 'Service').map(async (service) => {
-      const program = await startPod(t, hub, objects, service, { PORT: '0' });
-      services[service.metadata.name] = { ...program, url: (await program.logged(/^listening/)).url };
-    });
-    await Promise.all(starts);
+    await Promise.all(ofKind(objects, 'Service').map((service) => serve(objects, service)));
     triggers.push(...ofKind(objects, 'Trigger'));
     pingSources.push(...ofKind(objects, 'PingSource'));
     // Last, so that the watcher's first ping finds its Trigger.
@@ -105,5 +106,6 @@ export async function startDeployed(t, hub, args = []) {
   const watcher = await startPod(t, hub, objects, ofKind(objects, 'ContainerSource')[0], { K_SINK: router.url });
   await watcher.logged(/^watching/);
   const tick = (name) => router.ping(named(pingSources, 'PingSource', name));
-  return { objects, services, watcher, router, add, tick };
+  const restart = (name) => serve(objects, named(objects, 'Service', name));
+  return { objects, services, watcher, router, add, tick, restart };
 }
