@@ -50,6 +50,13 @@ function* container(spec) {
   const { env = [], ports = [], readinessProbe: ready = {} } = spec;
   yield* only('a container', spec, CONTAINER_FIELDS);
   yield ['no reserved variable', !env.some(({ name }) => /^(PORT|K_SERVICE|K_CONFIGURATION|K_REVISION)$/.test(name))];
+  // Not rules, but what it would rewrite. kubectl would then change the containers back at every apply.
+  yield ['the readiness probe has its threshold', ready.successThreshold === 1];
+  yield ['probes name a port', [ready, spec.livenessProbe].every(({ httpGet }) => 'port' in httpGet)];
+  yield [
+    'memory is in its largest whole unit',
+    /Gi$/.test(spec.resources.limits.memory) || parseInt(spec.resources.limits.memory) % 1024 > 0,
+  ];
   yield ['no fieldRef', !env.some(({ valueFrom }) => valueFrom?.fieldRef)];
   yield ['no reserved port', !ports.some((port) => [8008, 8012, 8013, 8022, 9090, 9091].includes(port.containerPort))];
   yield [
