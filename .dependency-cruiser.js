@@ -9,6 +9,7 @@ const LAYERS = {
     'api',
     'redaction',
     'controller',
+    'rollout',
     'telemetry',
     'http',
     'knative',
@@ -19,7 +20,7 @@ const LAYERS = {
   ],
   'eventing/kube/': ['client', 'memory'],
   'eventing/replay/': ['recording', 'input', 'engine', 'report', 'expect', 'send', 'preview'],
-  'infra/': ['local', 'settings', 'process', 'manifests', 'doctor', 'project', 'scaffold', 'bundle', 'cli'],
+  'infra/': ['local', 'settings', 'process', 'manifests', 'doctor', 'status', 'project', 'scaffold', 'bundle', 'cli'],
 };
 
 const oneWay = Object.entries(LAYERS).flatMap(([parent, folders]) =>

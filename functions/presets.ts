@@ -29,7 +29,7 @@ const REGISTRATION = ['hub-accept', 'cluster-lease', 'csr-approve', 'addon-label
 
 const HUB_DEFAULTS = {
   source: 'watcher',
-  settings: { runtime: { sweepLeases: true } },
+  settings: { runtime: { sweepLeases: true, rollout: { enabled: true } } },
 } as const;
 
 export const PRESETS: readonly Preset[] = [

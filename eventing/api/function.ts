@@ -3,6 +3,7 @@ import { extended, type Fields, isRecord } from '../kube/fields.js';
 import { refTo } from '../kube/objects.js';
 import type { Kind, ObjectName, ObjectRef } from '../kube/types.js';
 import { Mistake, refuseUnknown } from '../support/options.js';
+import type { Brake } from './brake.js';
 import type { Context, Survey } from './context.js';
 import type { Declaration, DeclarationSpec } from './declaration.js';
 import { type Key, parseKey } from './key.js';
@@ -44,6 +45,8 @@ export interface HubFunction extends Declaration {
   readonly subject: (key: string) => ObjectRef | undefined;
   readonly plan: (key: string, context: Omit<Context, 'settings'>) => Promise<Plan>;
   readonly survey?: (context: Omit<Context, 'settings' | 'http'>) => Promise<Survey>;
+  /** @internal The runtime plans through it, where there is one. */
+  readonly brake?: Brake;
 }
 
 /** What `defineFunction` returns. */

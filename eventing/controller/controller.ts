@@ -1,6 +1,7 @@
 import { Coalescer } from '../support/coalescer.js';
 import { asError } from '../support/errors.js';
 import { randomUUID } from 'node:crypto';
+import { awaitsBrake, BRAKE_KEY } from '../api/brake.js';
 import type { Survey } from '../api/context.js';
 import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient } from '../kube/errors.js';
@@ -36,6 +37,7 @@ interface Outcome {
   readonly wrote: boolean;
   /** The API server was at fault, so the whole sweep is worth repeating. */
   readonly unavailable?: boolean;
+  readonly awaitsBrake?: boolean;
 }
 
 interface Scanned {
@@ -66,8 +68,9 @@ export class Controller {
     this.#queue = new KeyQueue((key, cause) => this.#reconcile(key, cause), this.#options.concurrentKeys);
     this.#echoes = new Echoes(options.now);
     this.#fights = new Fights(fieldManagerOf(fn));
+    const ring = (key: string) => void (key === BRAKE_KEY ? this.sweep(randomUUID()) : this.run(key, randomUUID()));
     // Two ticks ahead, so that no alarm falls between one sweep and a late next one.
-    this.#alarms = new Alarms((key) => void this.run(key, randomUUID()), {
+    this.#alarms = new Alarms(ring, {
       now: options.now,
       setTimer: options.setTimer ?? realTimer,
       horizonMs: 2 * fn.tickSeconds * 1000,
@@ -85,7 +88,8 @@ export class Controller {
   async run(key: string, cause: string, report?: Report): Promise<Verdict> {
     if (this.#stopped) return 'retry';
     const lane = (this.#queue.laneOf(key) ?? 'front') === 'front' ? 'front' : 'middle';
-    return (await this.#enqueue(key, lane, cause, report))?.verdict ?? 'retry';
+    const outcome = await this.#enqueue(key, lane, cause, report);
+    return (outcome?.awaitsBrake ? await this.sweep(cause) : outcome)?.verdict ?? 'retry';
   }
 
   /** A tick that is early was sent because something is known to have changed, and a watch may not have told of it yet. */
@@ -139,6 +143,7 @@ export class Controller {
     let sweep: Sweep;
     try {
       if (this.#stopped) throw cutShort(STOPPING);
+      if (this.fn.brake) await unlessAborted(limit.signal, this.#enqueue(BRAKE_KEY, 'front', cause));
       scanned = await unlessAborted(limit.signal, this.#scan(limit.signal));
       onScanned();
       sweep = await unlessAborted(limit.signal, this.#workOff(scanned, cause));
@@ -209,7 +214,7 @@ export class Controller {
     const verdict = verdictOf(run.errors);
     this.#alarms.afterRun(key, { failed: verdict === 'retry', requeueAt: run.requeueAt });
     const wrote = run.writes.some(({ outcome }) => outcome === 'made');
-    return { verdict, wrote, unavailable: run.errors.some(isTransient) };
+    return { verdict, wrote, unavailable: run.errors.some(isTransient), awaitsBrake: awaitsBrake(run) };
   }
 }
 

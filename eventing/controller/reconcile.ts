@@ -61,7 +61,8 @@ export type PlanContext = Omit<Context, 'settings' | 'kube' | 'http'> & { readon
 export async function planKey(fn: HubFunction, key: string, context: PlanContext, ask?: Ask): Promise<Stages> {
   const calls = new Calls(fn, ask);
   try {
-    const plan = await fn.plan(key, { http: calls.http, ...context, kube: checkedReader(fn, context.kube) });
+    const checked = { http: calls.http, ...context, kube: checkedReader(fn, context.kube) };
+    const plan = await (fn.brake?.plan(key, checked, context.kube) ?? fn.plan(key, checked));
     if (!calls.withheld) return checkEmits(fn, toStages(plan, context.now));
   } catch (error) {
     if (!calls.withheld) throw error;

@@ -1,9 +1,11 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { BRAKE_KEY } from '../api/brake.js';
 import type { Survey } from '../api/context.js';
 import type { HubFunction } from '../api/function.js';
 import type { HubEvent } from '../controller/events.js';
 import type { Answer, Observer, Sweep, Timed } from '../controller/observer.js';
 import { type Run, verdictOf } from '../controller/reconcile.js';
+import { rolloutMetrics } from './rollout-metrics.js';
 
 /** Prometheus metrics. No label holds a key or any part of an event, so their number does not grow with the fleet. */
 export class Metrics implements Observer {
@@ -19,6 +21,7 @@ export class Metrics implements Observer {
   readonly #lastSweep = this.#gauge('last_good_sweep_timestamp_seconds', 'End of the last whole sweep.', ['function']);
   readonly #runSeconds = this.#histogram('run_duration_seconds', 'Time per run.', [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30]);
   readonly #sweepSeconds = this.#histogram('sweep_duration_seconds', 'Time per sweep.', [0.1, 1, 3, 10, 30, 100, 300]);
+  #rollouts?: ReturnType<typeof rolloutMetrics>;
 
   readonly contentType: string = this.#registry.contentType;
 
@@ -34,7 +37,9 @@ export class Metrics implements Observer {
     this.#events.inc({ type, result });
   }
 
-  ran({ name }: HubFunction, { writes, errors, seconds }: Run & Timed): void {
+  ran({ name }: HubFunction, run: Run & Timed): void {
+    const { key, writes, errors, seconds } = run;
+    if (key === BRAKE_KEY) (this.#rollouts ??= rolloutMetrics(this.#registry))(name, run);
     this.#runs.inc({ function: name, result: verdictOf(errors) });
     this.#runSeconds.observe({ function: name }, seconds);
     for (const { change, outcome } of writes) {

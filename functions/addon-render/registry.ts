@@ -38,9 +38,9 @@ export interface Registry {
 
 export function pullSecretAccess({ imagePullSecret, registryNamespaces }: Settings): AccessSpec[] {
   // A ManagedClusterImageRegistry may name any Secret beside it.
-  if (!registryNamespaces) return [{ kind: Secret, verbs: ['get'] }];
   const scopes = [
-    ...registryNamespaces.map((namespace) => ({ namespace })),
+    ...(registryNamespaces?.map((namespace) => ({ namespace })) ?? [{}]),
+    // Named even so, since that tells the brake that all clusters depend on it.
     ...(imagePullSecret ? [imagePullSecret] : []),
   ];
   return scopes.map((scope) => ({ kind: Secret, verbs: ['get'], ...scope }));

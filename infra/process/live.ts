@@ -13,6 +13,7 @@ import { Outside } from '../../eventing/controller/outside.js';
 import { liveWire } from '../../eventing/http/wire.js';
 import { sinkAt } from './sink.js';
 import type { RuntimeSettings, Setup } from '../settings/settings.js';
+import { withLiveBrakes } from './brakes.js';
 
 export interface LiveOptions extends ClusterChoice {
   readonly dryRun?: boolean;
@@ -50,7 +51,7 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
   };
   const writers: Observer[] = [new EventRecorder(client, log)];
   if (sweepLeases) writers.push(new SweepLeases(client, { namespace, now, log, sweepSeconds, leaseSeconds }));
-  const dispatcher = new Dispatcher(setup.functions, {
+  const dispatcher = new Dispatcher(withLiveBrakes(setup.functions, dryRun), {
     ...setup.runtime,
     kube: client,
     cache: new WatchCache(client, () => new Date()),

@@ -3,8 +3,10 @@ import type { FunctionDefinition, HubFunction } from '../../eventing/api/functio
 import { DEFAULT_CONCURRENCY } from '../../eventing/kube/client/transport.js';
 import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
+import { rolloutPolicy } from '../../eventing/rollout/policy.js';
 import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
 import { type Preset, TAKE_OVER } from '../../functions/presets.js';
+import { braked } from './brakes.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
 
@@ -29,6 +31,7 @@ export const runtimeSettings = z.strictObject({
     .max(86_400)
     .optional()
     .describe('How long that Lease holds without a good sweep. By default two ticks and two minutes.'),
+  rollout: rolloutPolicy.prefault({}).describe('The brake on fleet-wide changes.'),
   concurrency: count.default(DEFAULT_CONCURRENCY).describe('Requests in flight to the API server, per process.'),
   concurrentKeys: count.default(CONTROLLER_DEFAULTS.concurrentKeys).describe('Keys in progress at once, per function.'),
   maxWaitingKeys: count
@@ -90,7 +93,9 @@ export async function loadSetup(
     definitions,
     listed: choice.listed,
     preset,
-    functions: chosen.map((definition) => withRuntimeGrants(configure(definition), runtime)),
+    functions: chosen.map((definition) =>
+      withRuntimeGrants(braked(configure(definition), runtime, file.sections[definition.name]), runtime),
+    ),
     runtime,
     sections: file.sections,
   };

@@ -1,3 +1,4 @@
+import { awaitsBrake, BRAKE_KEY } from '../../api/brake.js';
 import type { Watch } from '../../api/declaration.js';
 import { asError } from '../../support/errors.js';
 import type { HubFunction } from '../../api/function.js';
@@ -13,6 +14,7 @@ import type { Outside } from '../../controller/outside.js';
 import { reconcile, type Run } from '../../controller/reconcile.js';
 import { route } from '../../controller/routing.js';
 import { scan } from '../../controller/scan.js';
+import { withoutBookkeeping } from './brake.js';
 
 /** Stands for a key where a sweep is meant. No real key is empty. */
 export const WHOLE_SWEEP = '';
@@ -99,12 +101,20 @@ export class Loop {
       const { fn, key, depth } = this.#running;
       if (depth > MAX_DEPTH) throw neverSettles(runs);
       if (key === WHOLE_SWEEP) await this.#sweep(fn, runs);
-      else runs.push({ fn, ...(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) }))) });
+      else runs.push(await this.#run(fn, key));
     }
     return runs;
   }
 
+  async #run(fn: HubFunction, key: string): Promise<RunResult> {
+    const run = withoutBookkeeping(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) })));
+    // It takes a sweep to carry out a step of the brake's, too.
+    if (awaitsBrake(run) || (key === BRAKE_KEY && run.writes.length > 0)) this.add(fn, WHOLE_SWEEP);
+    return { fn, ...run };
+  }
+
   async #sweep(fn: HubFunction, runs: RunResult[]): Promise<void> {
+    if (fn.brake) runs.push(await this.#run(fn, BRAKE_KEY));
     const { kube, now, outside } = this.#options;
     const quiet = { fn, key: WHOLE_SWEEP, writes: [], messages: [], errors: [], screened: true };
     try {

@@ -1,3 +1,4 @@
+import { BRAKE_KEY } from '../../api/brake.js';
 import type { HubFunction } from '../../api/function.js';
 import { type HubChange, MemoryHub } from '../../kube/memory/memory-hub.js';
 import { describe, refOf } from '../../kube/objects.js';
@@ -82,6 +83,10 @@ class Replay {
       for (const ticker of this.#tickers) ticker.changed(change);
     });
 
+    if (functions.some(({ brake }) => brake)) {
+      for (const fn of functions) if (fn.brake) this.#loop.add(fn, BRAKE_KEY);
+      await this.#step({ title: 'the brake looks at the hub', routine: true });
+    }
     if (actor) {
       this.#loop.add(actor.fn, WHOLE_SWEEP);
       await this.#step({ title: `each ${actor.fn.name} starts`, routine: true });

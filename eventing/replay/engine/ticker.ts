@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { BRAKE_KEY } from '../../api/brake.js';
 import type { HubFunction } from '../../api/function.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import { refOf } from '../../kube/objects.js';
@@ -70,6 +71,8 @@ export class Ticker {
     }
     if (requeueAt) this.#requeues.set(key, requeueAt.getTime());
     else this.#requeues.delete(key);
+    // The brake names its own times, and to ask it about others would plan the whole fleet for each.
+    if (key === BRAKE_KEY) return;
     if (!screened || !this.#lastRuns.has(key)) this.#toForecast.add(key);
     this.#lastRuns.set(key, { waits: waitsIn(messages), failed: errors.length > 0 });
   }

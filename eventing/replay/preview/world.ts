@@ -5,6 +5,7 @@ import { Loop, type RunResult, WHOLE_SWEEP } from '../engine/loop.js';
 import { type Edit, makeEdits } from './edits.js';
 import { collectGarbage, type Garbage } from './garbage.js';
 import { Journal } from './journal.js';
+import { rehearsal, withoutBrake } from './waves.js';
 
 export interface Progress {
   readonly doing: string;
@@ -50,15 +51,17 @@ export function sweepsOf({ functions }: World): Job[] {
 /** Makes the edits, runs the jobs, and follows each write's consequences to the end. */
 export async function play(world: World, jobs: readonly Job[], edits: readonly Edit[] = []): Promise<Played> {
   const { hub, kube, now, functions, actors, key } = world;
+  const swept = jobs.filter((job) => job.key === WHOLE_SWEEP && key === undefined).map(({ fn }) => fn);
+  const rehearse = await rehearsal(swept, kube, now);
   const journal = new Journal(hub);
   const made = makeEdits(hub, edits, now);
+  const runs = [await rehearse()];
 
-  const loop = new Loop({ kube, now: () => now, functions, actors, onlyKey: key });
+  const loop = new Loop({ kube, now: () => now, functions: functions.map(withoutBrake), actors, onlyKey: key });
   const stopListening = hub.onChange((change) => loop.raise(change));
-  for (const job of jobs) loop.add(job.fn, job.key);
+  for (const job of jobs) loop.add(withoutBrake(job.fn), job.key);
   for (const change of journal.changes.values()) loop.raise(change);
 
-  const runs: RunResult[][] = [];
   const garbage: Garbage[][] = [];
   do {
     runs.push(await loop.settle());

@@ -3,7 +3,9 @@ import type { Message } from '../../api/plan.js';
 import { describeEmit } from '../../controller/emitter.js';
 import type { Run } from '../../controller/reconcile.js';
 import { type Redact, redactText } from '../../redaction/redact.js';
-import { printable } from '../../support/text.js';
+import { printable, someOf } from '../../support/text.js';
+
+export { counted, someOf } from '../../support/text.js';
 
 export type Style = 'bold' | 'dim' | 'cyan' | 'green' | 'yellow' | 'red';
 export type Span = string | readonly [Style, string];
@@ -78,10 +80,6 @@ export function statementsOf({
   return [...events, ...messages, ...errors.map(({ message }) => ({ type: 'error', message }) as const)];
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** `3 created, 1 deleted`, or nothing if all are zero. */
 export function talliedWrites(
   totals: Readonly<Record<keyof typeof SIGNS, number>>,
@@ -90,10 +88,4 @@ export function talliedWrites(
   const counts = [totals.create, totals.patch, totals.delete];
   const parts = counts.flatMap((count, i) => (count > 0 ? `${count.toLocaleString('en-US')} ${words[i] ?? ''}` : []));
   return parts.length > 0 ? parts.join(', ') : undefined;
-}
-
-/** The first few of many names. */
-export function someOf(names: readonly string[], shown = 3): string {
-  const rest = names.length - shown;
-  return rest > 1 ? `${names.slice(0, shown).join(', ')} and ${rest.toLocaleString('en-US')} more` : names.join(', ');
 }

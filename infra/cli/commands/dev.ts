@@ -1,5 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
+import { Namespace } from '../../../eventing/kube/kinds.js';
+import { objectOf } from '../../../eventing/kube/objects.js';
 import { runStandalone } from '../../../eventing/source/standalone.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from '../../process/live.js';
 import type { Setup } from '../../settings/settings.js';
@@ -25,6 +27,10 @@ async function dev(setup: Setup, options: LiveOptions): Promise<void> {
   const signal = shutdownSignal();
   const { client, dispatcher, log } = await goLive(setup, options);
 
+  // Nothing has made the namespace in which the brake keeps its records. If this cannot, the brake will say so.
+  if (dispatcher.controllers.some(({ fn }) => fn.brake)) {
+    await client.create(Namespace, objectOf(Namespace, { name: setup.runtime.namespace })).catch(() => undefined);
+  }
   await runStandalone(client, dispatcher, { log, signal, sweepSeconds: options.sweepSeconds });
   const functions = setup.functions.map(({ name }) => name);
   log.info({ functions, server: client.server, dryRun: options.dryRun }, 'watching');
