@@ -9,6 +9,8 @@ const COMMANDS: Record<string, () => Promise<{ register: (program: Command) => v
   dev: () => import('./dev.js'),
   watch: () => import('./watch.js'),
   manifests: () => import('./manifests.js'),
+  status: () => import('./status.js'),
+  rollout: () => import('./rollout.js'),
   doctor: () => import('./doctor.js'),
   functions: () => import('./functions.js'),
   kind: () => import('./kind.js'),
