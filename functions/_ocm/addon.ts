@@ -23,6 +23,16 @@ export const ManagedClusterAddOn = defineKind({
 });
 export type ManagedClusterAddOn = ObjectOf<typeof ManagedClusterAddOn>;
 
+export const ClusterManagementAddOn = defineKind({
+  apiVersion: 'addon.open-cluster-management.io/v1alpha1',
+  kind: 'ClusterManagementAddOn',
+  plural: 'clustermanagementaddons',
+  namespaced: false,
+  hasStatus: true,
+  fields: { spec: z.object({ installStrategy: z.object({ type: z.string().optional() }).optional() }).optional() },
+});
+export type ClusterManagementAddOn = ObjectOf<typeof ClusterManagementAddOn>;
+
 export const ADDON_AVAILABLE = 'Available';
 
 /** Where add-ons run on a managed cluster, unless they are hosted. */

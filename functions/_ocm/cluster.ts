@@ -81,6 +81,9 @@ export function isAccepted(cluster: ManagedCluster): boolean {
   return verdict ? verdict.status === 'True' : !isAmong(cluster.metadata.name, SYSTEM_NAMES);
 }
 
+/** What a function waits for meanwhile. */
+export const UNACCEPTED = 'the cluster to be accepted';
+
 export function isOnline(cluster: ManagedCluster | undefined): boolean {
   return conditionOf(cluster, AVAILABLE)?.status === 'True';
 }

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import type SemVer from 'semver/classes/semver.js';
 import parseVersion from 'semver/functions/parse.js';
 import * as z from 'zod';
@@ -9,9 +10,51 @@ const VERSION_LABEL = 'ocm-release-version';
 
 export const namespaceName = z.string().refine(isDnsLabel, 'must be the name of a namespace');
 
+const HOST = String.raw`(?:[a-z\d][a-z\d.-]*|\[[a-f\d:]+\])(?::\d+)?`;
+const PATH = String.raw`(?:/[a-z\d][a-z\d._-]*)*`;
+const REGISTRY = new RegExp(`^${HOST}${PATH}/?$`);
+const IMAGE = new RegExp(String.raw`^(?:${HOST}|[a-z\d][a-z\d._-]*)${PATH}(?::\w[\w.-]*)?(?:@[a-z\d]+:[a-f\d]+)?$`);
+
+// A placeholder that nobody filled in would go out to every cluster, and fail there.
+export const registryAddress = z
+  .string()
+  .regex(REGISTRY, 'must be a registry such as registry.example:5000/acm, with no scheme or placeholder');
+const image = z
+  .string()
+  .regex(IMAGE, 'must be an image such as registry.example/acm/search:2.4, with no scheme or placeholder');
+
+/** Every key that addon-render or addon-enable asks for. */
+const IMAGE_KEYS = [
+  'cert_policy_controller',
+  'config_policy_controller',
+  'governance_policy_framework_addon',
+  'governance_policy_spec_sync',
+  'governance_policy_status_sync',
+  'governance_policy_template_sync',
+  'iam_policy_controller',
+  'klusterlet_addon_operator',
+  'kube_rbac_proxy',
+  'multicloud_manager',
+  'multicluster_operators_subscription',
+  'search_collector',
+] as const;
+export type ImageKey = (typeof IMAGE_KEYS)[number];
+
+const isImageKey = (key: string) => (IMAGE_KEYS as readonly string[]).includes(key);
+const lettersOf = (key: string) => key.toLowerCase().replace(/[^a-z]/g, '');
+
+// Other keys are let through, since a whole image manifest may have been pasted in.
+function refuseSlips(images: Record<string, string>, context: z.RefinementCtx): void {
+  for (const key of Object.keys(images).filter((key) => !isImageKey(key))) {
+    const meant = IMAGE_KEYS.find((known) => !(known in images) && distance(lettersOf(key), lettersOf(known)) <= 2);
+    if (meant) context.addIssue({ code: 'custom', path: [key], message: `is no image key. Did you mean ${meant}?` });
+  }
+}
+
 export const imageSettings = {
   images: z
-    .record(z.string(), z.string().min(1))
+    .record(z.string(), image)
+    .superRefine(refuseSlips)
     .default({})
     .describe('Images by key, such as search_collector. A key that is not here comes from the image manifest.'),
   hubVersion: z
@@ -33,9 +76,14 @@ export function imageManifestAccess({ imageManifestNamespace: namespace }: Image
   return { kind: ConfigMap, verbs: ['list'], namespace, selector: IMAGE_MANIFESTS };
 }
 
-export function imageManifestCautions({ imageManifestNamespace }: ImageSettings): string[] {
-  if (imageManifestNamespace) return [];
-  return ['Whoever can create a ConfigMap in any namespace can choose the add-on images. Set imageManifestNamespace.'];
+export function imageCautions({ images, imageManifestNamespace }: ImageSettings): string[] {
+  const unused = Object.keys(images).filter((key) => !isImageKey(key));
+  return [
+    ...(imageManifestNamespace
+      ? []
+      : ['Whoever can create a ConfigMap in any namespace can choose the add-on images. Set imageManifestNamespace.']),
+    ...(unused.length > 0 ? [`No add-on uses these keys of the images setting: ${unused.join(', ')}.`] : []),
+  ];
 }
 
 /** Whether the image manifest of `release` will do for a hub. Of those that will, the lowest is taken. */

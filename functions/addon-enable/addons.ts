@@ -1,14 +1,11 @@
-import * as z from 'zod';
 import {
   type Context,
   create,
-  defineKind,
   describe,
   isDeleting,
   type KubeObject,
   note,
   objectOf,
-  type ObjectOf,
   type Plan,
   remove,
   setAnnotations,
@@ -16,10 +13,10 @@ import {
   waitFor,
   warn,
 } from 'hubfn';
-import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_ocm/addon-config.js';
-import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
-import type { ManagedCluster } from '../_ocm/cluster.js';
-import { type ImageSettings, readImages, sameRelease } from '../_ocm/images.js';
+import { type AddonSwitch, isEnabled, KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import { ADDON_NAMESPACE, ClusterManagementAddOn, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { isAccepted, type ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
+import { type ImageKey, type ImageSettings, readImages, sameRelease } from '../_ocm/images.js';
 import { isTrue, named } from '../_ocm/metadata.js';
 import { LOCAL_CLUSTER, nodeSelectionOf } from '../_ocm/node-selector.js';
 import { proxyFor } from '../_ocm/proxy.js';
@@ -27,22 +24,12 @@ import { hostingClusterOf } from './hosting.js';
 import { mirrorOf } from './mirror.js';
 import { mergeValues, ownValues, type Values, VALUES_ANNOTATION } from './values.js';
 
-export const ClusterManagementAddOn = defineKind({
-  apiVersion: 'addon.open-cluster-management.io/v1alpha1',
-  kind: 'ClusterManagementAddOn',
-  plural: 'clustermanagementaddons',
-  namespaced: false,
-  hasStatus: true,
-  fields: { spec: z.object({ installStrategy: z.object({ type: z.string().optional() }).optional() }).optional() },
-});
-export type ClusterManagementAddOn = ObjectOf<typeof ClusterManagementAddOn>;
-
 interface Addon {
   readonly name: string;
   readonly switch: AddonSwitch;
   /** It can run on a hosting cluster. */
   readonly hostable: boolean;
-  readonly imageKeys: readonly string[];
+  readonly imageKeys: readonly ImageKey[];
 }
 
 const ADDONS: readonly Addon[] = [
@@ -89,9 +76,15 @@ export interface AddonInputs {
 
 export async function planAddons(inputs: AddonInputs, { kube, settings }: Context<ImageSettings>): Promise<Plan> {
   const { cluster, config, present, managers } = inputs;
-  const isPlaced = ({ name }: { name: string }) => named(managers, name)?.spec?.installStrategy?.type === 'Placements';
-  const ours = ADDONS.filter((addon) => !isPlaced(addon));
+  const keeperOf = ({ name }: { name: string }) =>
+    named(managers, name)?.spec?.installStrategy?.type === 'Placements'
+      ? 'Placements install it'
+      : otherControllerOf(named(present, name));
+  const ours = ADDONS.filter((addon) => !keeperOf(addon));
   const enabled = ours.filter((addon) => isEnabled(config, addon.switch));
+
+  // An add-on's manager answers it with works and bindings, and its values may hold a proxy's password.
+  const accepted = isAccepted(cluster);
 
   const nodeSelector = nodeSelectorOf(cluster);
   const mirror = enabled.length > 0 ? mirrorOf(cluster) : undefined;
@@ -99,6 +92,7 @@ export async function planAddons(inputs: AddonInputs, { kube, settings }: Contex
   const images = await readImages(kube, settings, enabled.flatMap(keysOf), sameRelease);
 
   function switchOn(addon: Addon): Plan {
+    if (!accepted) return [];
     // Without its override it would pull from a registry that the cluster may have no way to reach.
     const lacking = images.lacking(keysOf(addon));
     if (lacking) return [waitFor(`${addon.name}'s ${lacking}`)];
@@ -109,12 +103,21 @@ export async function planAddons(inputs: AddonInputs, { kube, settings }: Contex
   }
 
   return [
+    accepted || enabled.length === 0 ? undefined : waitFor(UNACCEPTED),
     ours.map((addon) =>
       enabled.includes(addon) ? switchOn(addon) : remove(named(present, addon.name), `${addon.switch} is switched off`),
     ),
-    isPlaced(RETIRED) ? undefined : remove(named(present, RETIRED.name), 'this add-on is retired'),
-    KNOWN_ADDONS.filter(isPlaced).map(({ name }) => note(`${name} is left alone, since Placements install it`)),
+    keeperOf(RETIRED) ? undefined : remove(named(present, RETIRED.name), 'this add-on is retired'),
+    KNOWN_ADDONS.filter(keeperOf).map((addon) => note(`${addon.name} is left alone, since ${keeperOf(addon) ?? ''}`)),
   ];
+}
+
+/** The Go controller marks nothing, so the switch rules an add-on unless an owner reference gives it to another. */
+function otherControllerOf(addon: KubeObject | undefined): string | undefined {
+  // OCM's add-on manager makes the ClusterManagementAddOn the owner of every add-on, whoever created it.
+  const expected = [KlusterletAddonConfig.kind, ClusterManagementAddOn.kind];
+  const owner = addon?.metadata.ownerReferences?.find(({ kind, controller }) => controller && !expected.includes(kind));
+  return owner && `${owner.kind} ${owner.name} controls it`;
 }
 
 function nodeSelectorOf(cluster: ManagedCluster): Values['nodeSelector'] {

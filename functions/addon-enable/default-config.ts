@@ -1,7 +1,7 @@
 import { type Context, create, objectOf, type Plan, waitFor } from 'hubfn';
 import { Namespace } from 'hubfn/kinds';
 import { ADDON_SWITCHES, type AddonSwitch, KlusterletAddonConfig } from '../_ocm/addon-config.js';
-import type { ManagedCluster } from '../_ocm/cluster.js';
+import { isAccepted, type ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
 import { isTrue } from '../_ocm/metadata.js';
 import { hostingClusterOf } from './hosting.js';
 
@@ -23,6 +23,7 @@ export async function createDefaultConfig(cluster: ManagedCluster, { kube }: Con
   const { name } = cluster.metadata;
   const profile = profileOf(cluster);
   if (!profile) return [];
+  if (!isAccepted(cluster)) return [waitFor(UNACCEPTED)];
   // The namespace comes with acceptance, which updates the cluster.
   if (!(await kube.get(Namespace, { name }))) return [waitFor(`namespace ${name} to be created`)];
 

@@ -1,11 +1,27 @@
 import * as z from 'zod';
-import { defineFunction, isDeleting, type KeyMapper, note, TerminalError, waitFor } from 'hubfn';
+import {
+  andThen,
+  defineFunction,
+  hasFinalizer,
+  isDeleting,
+  type KeyMapper,
+  note,
+  removeFinalizers,
+  TerminalError,
+  waitFor,
+} from 'hubfn';
 import { Namespace, Secret } from 'hubfn/kinds';
-import { addonConfigOf, isPaused, KlusterletAddonConfig, PAUSED_NOTE } from '../_ocm/addon-config.js';
-import { byAddonNamespace, ManagedClusterAddOn } from '../_ocm/addon.js';
+import {
+  ADDON_CLEANUP_FINALIZER,
+  addonConfigOf,
+  isPaused,
+  KlusterletAddonConfig,
+  PAUSED_NOTE,
+} from '../_ocm/addon-config.js';
+import { byAddonNamespace, ClusterManagementAddOn, ManagedClusterAddOn } from '../_ocm/addon.js';
 import { ManagedCluster } from '../_ocm/cluster.js';
-import { imageManifestAccess, imageManifestCautions, imageManifestWatch, imageSettings } from '../_ocm/images.js';
-import { ClusterManagementAddOn, KNOWN_ADDONS, planAddons } from './addons.js';
+import { imageManifestAccess, imageCautions, imageManifestWatch, imageSettings } from '../_ocm/images.js';
+import { KNOWN_ADDONS, planAddons } from './addons.js';
 import { createDefaultConfig } from './default-config.js';
 import { detectProxy, INSTALL_CONFIG_SUFFIX, recordProxy } from './global-proxy.js';
 
@@ -38,7 +54,7 @@ export default defineFunction({
     ...(settings.watchInstallConfig ? [{ ...installConfigs, key: byOwnNamespace(INSTALL_CONFIG_SUFFIX) }] : []),
   ],
   access: (settings) => [
-    { kind: ManagedCluster, metadataOnly: true },
+    { kind: ManagedCluster, verbs: ['patch'] },
     { kind: KlusterletAddonConfig, verbs: ['create', 'patch', 'patch/status'] },
     { kind: ManagedClusterAddOn, verbs: ['list', 'create', 'patch', 'delete'], metadataOnly: true },
     { kind: ClusterManagementAddOn, verbs: ['list'] },
@@ -48,7 +64,7 @@ export default defineFunction({
   ],
   cautions: (settings) => [
     'It can get any Secret by name, since RBAC cannot narrow that to names that end in -install-config.',
-    ...imageManifestCautions(settings),
+    ...imageCautions(settings),
     ...(settings.watchInstallConfig
       ? ["watchInstallConfig is on: its source watches every Secret's metadata, and RBAC then lets it read them all."]
       : []),
@@ -65,6 +81,13 @@ export default defineFunction({
       kube.list(ClusterManagementAddOn),
       detectProxy(name, readingConfig, context),
     ]);
+    // Nobody else would ever remove what addon-render left. Only a deletion is hindered by it, so it goes only then.
+    const held = [found, cluster].filter((object) => hasFinalizer(object, ADDON_CLEANUP_FINALIZER));
+    if (held.length > 0 && [found, cluster].some((object) => object && isDeleting(object))) {
+      const reason = 'addon-render left it, and is no longer there to remove it';
+      return held.map((object) => [removeFinalizers(object, [ADDON_CLEANUP_FINALIZER], reason), andThen]);
+    }
+
     // Only a config that exists can switch an add-on off. The absence of one, or of its cluster, removes nothing.
     if (!found) return cluster && !isDeleting(cluster) ? createDefaultConfig(cluster, context) : [];
 

@@ -1,4 +1,5 @@
 import { type AddonSwitch, isEnabled, type KlusterletAddonConfig } from '../_ocm/addon-config.js';
+import type { ImageKey } from '../_ocm/images.js';
 
 export interface Addon {
   /** The name of its ManagedClusterAddOn. */
@@ -9,7 +10,7 @@ export interface Addon {
   readonly kind: string;
   /** Without a switch it is always on. */
   readonly switch?: AddonSwitch;
-  readonly imageKeys: readonly string[];
+  readonly imageKeys: readonly ImageKey[];
   readonly displayName: string;
   readonly description: string;
   /** Fields that only this add-on's object has. */

@@ -2,6 +2,7 @@ import {
   addFinalizers,
   type Context,
   defineFunction,
+  hasFinalizer,
   isDeleting,
   type KeyMapper,
   type Plan,
@@ -18,13 +19,15 @@ import {
   isPaused,
   KlusterletAddonConfig,
 } from '../_ocm/addon-config.js';
-import { byAddonNamespace, ManagedClusterAddOn } from '../_ocm/addon.js';
-import { ManagedCluster } from '../_ocm/cluster.js';
-import { imageManifestAccess, imageManifestCautions, imageManifestWatch } from '../_ocm/images.js';
+import { byAddonNamespace, ClusterManagementAddOn, ManagedClusterAddOn } from '../_ocm/addon.js';
+import { isAccepted, ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
+import { imageManifestAccess, imageCautions, imageManifestWatch } from '../_ocm/images.js';
 import { named } from '../_ocm/metadata.js';
 import { ManifestWork } from '../_ocm/work.js';
 import { ADDONS, AGENT_GROUP } from './addons.js';
-import { BINDING_SUFFIX } from './installation.js';
+import { objectionToHub } from './current-hub.js';
+import { BINDING_SUFFIX, readInstallation } from './installation.js';
+import { revoke } from './registration.js';
 import { ManagedClusterImageRegistry, pullSecretAccess } from './registry.js';
 import { pause, render } from './render.js';
 import { type Settings, settings } from './settings.js';
@@ -58,6 +61,7 @@ export default defineFunction({
     { kind: ManagedClusterAddOn, verbs: [...OWN, 'patch/status'] },
     { ...bindings, verbs: OWN },
     { kind: ManagedClusterImageRegistry, optional: true },
+    { kind: ClusterManagementAddOn, verbs: ['list'], optional: true },
     imageManifestAccess(settings),
     ...pullSecretAccess(settings),
   ],
@@ -72,7 +76,8 @@ export default defineFunction({
     { apiGroups: [AGENT_GROUP], resources: [`${KlusterletAddonConfig.plural}/finalizers`], verbs: ['update'] },
   ],
   cautions: (settings) => [
-    ...imageManifestCautions(settings),
+    ...imageCautions(settings),
+    "No function approves its add-ons' certificate requests. An administrator must, with kubectl certificate approve.",
     ...(settings.registryNamespaces
       ? []
       : ['It can get any Secret by name, as a ManagedClusterImageRegistry may be anywhere. Set registryNamespaces.']),
@@ -101,10 +106,27 @@ async function planCluster(
 ): Promise<Plan> {
   if (!config) return [removeFinalizers(cluster, [ADDON_CLEANUP_FINALIZER], 'it has no KlusterletAddonConfig')];
   if (isDeleting(config)) return teardown(cluster, config, context);
-  if (!cluster) return [waitFor(`ManagedCluster ${config.metadata.name} to be created`)];
-  if (isDeleting(cluster)) {
-    const reason = 'its cluster is being detached';
-    return [addFinalizers(config, [ADDON_CLEANUP_FINALIZER], reason), remove(config, reason)];
+  const { name } = config.metadata;
+  if (!cluster) return [waitFor(`ManagedCluster ${name} to be created`)];
+  if (isDeleting(cluster)) return detach(cluster, config, context);
+  if (!isAccepted(cluster)) {
+    // Its works stay as they are, so that its agent, which can still read them, learns no newer pull secret.
+    return [revoke((await readInstallation(context.kube, name)).addons), waitFor(UNACCEPTED)];
   }
+
+  const objection = await objectionToHub(context);
+  if (objection) return [warn(objection)];
   return isPaused(config) ? pause(cluster, config, context) : render(cluster, config, context);
+}
+
+async function detach(
+  cluster: ManagedCluster,
+  config: KlusterletAddonConfig,
+  context: Context<Settings>,
+): Promise<Plan> {
+  if (!hasFinalizer(config, ADDON_CLEANUP_FINALIZER) && (await objectionToHub(context))) {
+    return [removeFinalizers(cluster, [ADDON_CLEANUP_FINALIZER], 'nothing was rendered for it')];
+  }
+  const reason = 'its cluster is being detached';
+  return [addFinalizers(config, [ADDON_CLEANUP_FINALIZER], reason), remove(config, reason)];
 }

@@ -18,7 +18,7 @@ import { ADDON_NAMESPACE, ManagedClusterAddOn } from '../_ocm/addon.js';
 import { clusterRoleRef, ensureRbac, groupSubject } from '../_ocm/rbac.js';
 import type { ManifestWork } from '../_ocm/work.js';
 import { AGENT_GROUP } from './addons.js';
-import { bindingName, type InstalledAddon } from './installation.js';
+import { addonGroup, bindingName, CONFIG_CRD, type InstalledAddon } from './installation.js';
 
 const DEGRADED = 'Degraded';
 const MAX_MESSAGE_LENGTH = 1024;
@@ -31,7 +31,7 @@ export function register(installed: InstalledAddon, config: KlusterletAddonConfi
   const spec = { installNamespace: ADDON_NAMESPACE };
   const grant = {
     roleRef: clusterRoleRef(rolePrefix + addon.name),
-    subjects: [groupSubject(`system:open-cluster-management:cluster:${cluster}:addon:${addon.name}`)],
+    subjects: [groupSubject(addonGroup(cluster, addon))],
   };
   return [
     ensure(registration, objectOf(ManagedClusterAddOn, owned(addon.name), { spec }), 'the add-on is on'),
@@ -48,6 +48,11 @@ export function unregister({ registration, binding }: InstalledAddon, reason: st
   return [remove(registration, reason), urgently(remove(binding, reason))];
 }
 
+/** An add-on's agent has a certificate of its own, so a denial of its cluster does not by itself shut it out. */
+export function revoke(addons: readonly InstalledAddon[]): Plan {
+  return urgently(addons.map(({ binding }) => remove(binding, 'its cluster is not accepted')));
+}
+
 /** Shows on the ManagedClusterAddOn how its work is doing. `removal` says what a leaving add-on waits for. */
 export function report(installed: InstalledAddon, cluster: string, now: Date, removal?: string): Change | undefined {
   const { addon, registration, work } = installed;
@@ -62,7 +67,7 @@ export function report(installed: InstalledAddon, cluster: string, now: Date, re
   const status = {
     conditions: withConditions(kept, wanted, now),
     relatedObjects: [{ group: AGENT_GROUP, resource: plural, namespace: cluster, name: cluster }],
-    addOnConfiguration: { crdName: `${plural}.${AGENT_GROUP}`, crName: cluster },
+    addOnConfiguration: { crdName: CONFIG_CRD, crName: cluster },
     addOnMeta: { displayName: addon.displayName, description: addon.description },
     registrations: [{ signerName: 'kubernetes.io/kube-apiserver-client' }],
   };

@@ -9,10 +9,12 @@ import {
   ensure,
   isDeleting,
   type KubeObject,
+  type Message,
   note,
   objectOf,
   type Plan,
   remove,
+  setAnnotations,
   TerminalError,
   waitFor,
   warn,
@@ -23,10 +25,10 @@ import {
   type KlusterletAddonConfig,
   PAUSED_NOTE,
 } from '../_ocm/addon-config.js';
-import type { ManagedCluster } from '../_ocm/cluster.js';
+import { isAccepted, ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
 import { compatibleRelease, inRegistry, readImages } from '../_ocm/images.js';
 import { LOCAL_CLUSTER, nodeSelectionOf } from '../_ocm/node-selector.js';
-import { ManifestWork } from '../_ocm/work.js';
+import { CLEANUP_PRIORITY, ManifestWork } from '../_ocm/work.js';
 import { ADDONS, isWanted, OPERATOR_IMAGE_KEY } from './addons.js';
 import { type Installation, type InstalledAddon, readInstallation } from './installation.js';
 import { addonManifest, CRD_MANIFESTS, operatorManifests, type Pods } from './manifests.js';
@@ -38,14 +40,21 @@ const SWITCHED_OFF = 'the add-on is switched off';
 const REMOVAL = 'the agent to remove its ManifestWork';
 const GATE = 'the agent to report the add-on CRDs as available';
 
-/** Leaves everything as it is, hand edits included. The finalizers and the add-ons' status go on. */
+// OCM's controller, where it still runs, deletes a detached cluster's works too. These give it the teardown's order.
+const DELETE_LATER = { operator: { [CLEANUP_PRIORITY]: '50' }, crds: { [CLEANUP_PRIORITY]: '100' } };
+
+/** Leaves everything as it is, hand edits included. What a teardown needs and the add-ons' status go on. */
 export async function pause(cluster: ManagedCluster, config: KlusterletAddonConfig, context: Context): Promise<Plan> {
   const { name } = cluster.metadata;
-  const { addons } = await readInstallation(context.kube, name);
+  const installation = await readInstallation(context.kube, name);
   const removalOf = ({ work }: InstalledAddon) => (work && isDeleting(work) ? REMOVAL : undefined);
   return [
     hold(cluster, config),
-    addons.map((installed) => report(installed, name, context.now, removalOf(installed))),
+    (['operator', 'crds'] as const).map(
+      (part) =>
+        installation[part] && setAnnotations(installation[part], DELETE_LATER[part], 'it must outlast the add-ons'),
+    ),
+    installation.addons.map((installed) => report(installed, name, context.now, removalOf(installed))),
     note(PAUSED_NOTE),
   ];
 }
@@ -67,11 +76,16 @@ export async function render(
     readImages(kube, settings, imageKeys, compatibleRelease),
     readRegistry(kube, cluster, settings),
   ]);
+  if (installation.foreign) return [warnOf(installation.foreign, 'no add-on is')];
   const lacking = images.lacking(imageKeys);
   if (lacking) return [waitFor(lacking)];
   if ('awaited' in registry) return [waitFor(registry.awaited)];
 
   const { address, pullSecret, warning } = registry;
+  // A secret that was rotated because of a denial is newer than that denial, so only a read after it is sure to show it.
+  const current = pullSecret ? await kube.get(ManagedCluster, { name }) : cluster;
+  if (!current || current.metadata.uid !== cluster.metadata.uid || !isAccepted(current)) return [waitFor(UNACCEPTED)];
+
   const { nodeSelector, fault } = name === LOCAL_CLUSTER ? nodeSelectionOf(cluster) : {};
   const relocate = (image: string) => (address ? inRegistry(address, image) : image);
   const pods: Pods = { images: (keys) => images.pick(keys, relocate), pullSecret, nodeSelector };
@@ -103,13 +117,15 @@ function install(
   function ensureWork(live: ManifestWork | undefined, part: string, manifests: readonly KubeObject[], why: string) {
     if (live && isDeleting(live)) return waitFor(`the old ${describe(live)} to go`);
     const name = addonWorkPrefix(cluster) + part;
-    const metadata = { namespace: cluster, name, ownerReferences: [controllerReference(config)] };
+    const order = (part === 'operator' || part === 'crds') && { annotations: DELETE_LATER[part] };
+    const metadata = { namespace: cluster, name, ownerReferences: [controllerReference(config)], ...order };
     const wanted = objectOf(ManifestWork, metadata, { spec: { workload: { manifests } } });
     return ensure(live, wanted, why, { lists: { manifests: sameManifests } });
   }
 
   function switchOn(installed: InstalledAddon): Plan {
-    const { addon, work } = installed;
+    const { addon, work, foreign } = installed;
+    if (foreign) return [warnOf(foreign, `${addon.name} is not`)];
     const manifests = [addonManifest(addon, config, pods)];
     return [
       gateOpen ? ensureWork(work, addon.short, manifests, 'the add-on is on, and its CRD is available') : undefined,
@@ -140,6 +156,13 @@ function install(
     addons.map((installed) => (isWanted(installed.addon, config) ? switchOn(installed) : switchOff(installed))),
     gateOpen ? undefined : waitFor(GATE),
   ];
+}
+
+function warnOf(foreign: KubeObject, what: string): Message {
+  return warn(
+    `${describe(foreign)} is not owned by this cluster's KlusterletAddonConfig, so it is left alone and ${what} rendered. ` +
+      'Delete it to have it made anew.',
+  );
 }
 
 /** Exact, so that a field that is no longer wanted leaves the work, but in any order. */

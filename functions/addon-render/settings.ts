@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { isDnsSubdomain, isObjectName } from 'hubfn/kinds';
-import { imageSettings, namespaceName } from '../_ocm/images.js';
+import { isDnsLabel, isDnsSubdomain } from 'hubfn/kinds';
+import { imageSettings, namespaceName, registryAddress } from '../_ocm/images.js';
 
 export const settings = z.strictObject({
   ...imageSettings,
-  imageRegistry: z.string().min(1).optional().describe('Pull every image from this registry instead of its own.'),
+  imageRegistry: registryAddress.optional().describe('Pull every image from this registry instead of its own.'),
   imagePullSecret: z
     .strictObject({
       namespace: namespaceName.describe("The Secret's namespace on the hub."),
@@ -18,14 +18,22 @@ export const settings = z.strictObject({
     .describe('The only namespaces whose ManagedClusterImageRegistries and pull secrets may be used. Unset, all may.'),
   clusterRolePrefix: z
     .string()
-    .refine((prefix) => isObjectName(`${prefix}x`), 'must be the start of a ClusterRole name')
+    .refine((prefix) => /^[\w.:-]*$/.test(prefix), 'must be the start of a ClusterRole name')
     .default('')
     .describe("Put before an add-on's name to give the ClusterRole that its agent is bound to on the hub."),
-  watchNamespace: z.string().default('').describe("The add-on operator's WATCH_NAMESPACE. Empty means all."),
+  watchNamespace: z
+    .string()
+    .refine((text) => text === '' || text.split(',').every(isDnsLabel), 'must name namespaces, with commas between')
+    .default('')
+    .describe("The add-on operator's WATCH_NAMESPACE. Empty means all."),
   offlineGraceSeconds: z
     .int()
     .min(0)
     .default(300)
     .describe('How long a cluster must have been offline before a teardown stops waiting for its agent.'),
+  renderOnCurrentHub: z
+    .boolean()
+    .default(false)
+    .describe('Render even on a hub later than ACM 2.4, whose add-ons have managers of their own.'),
 });
 export type Settings = z.infer<typeof settings>;

@@ -17,10 +17,10 @@ import {
 } from 'hubfn';
 import { type Fields, isRecord } from '../_ocm/json.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
-import { AVAILABLE, isOnline, type ManagedCluster } from '../_ocm/cluster.js';
+import { AVAILABLE, isAccepted, isOnline, type ManagedCluster } from '../_ocm/cluster.js';
 import type { ManifestWork } from '../_ocm/work.js';
 import { type Installation, readInstallation } from './installation.js';
-import { report, unregister } from './registration.js';
+import { report, revoke, unregister } from './registration.js';
 import type { Settings } from './settings.js';
 
 const LEAVING = 'its KlusterletAddonConfig is being deleted';
@@ -44,7 +44,11 @@ export async function teardown(
   if (current?.metadata.uid !== config.metadata.uid) return [];
 
   const { addons, operator } = installation;
-  const unregistering = addons.filter(({ work }) => !work).map((installed) => unregister(installed, LEAVING));
+  const accepted = cluster !== undefined && isAccepted(cluster);
+  const unregistering = [
+    addons.filter(({ work }) => !work).map((installed) => unregister(installed, LEAVING)),
+    accepted ? [] : revoke(addons.filter(({ work }) => work)),
+  ];
 
   const stage = nextStage(installation);
   if (!stage) {
@@ -64,7 +68,7 @@ export async function teardown(
   const uninstalling = addons.filter(({ work }) => work);
   const awaited = `the agent to remove ${stage.what} (${stage.works.map(({ metadata }) => metadata.name).join(', ')})`;
   return [
-    uninstalling.length > 0 ? [restore(operator), andThen] : [],
+    uninstalling.length > 0 && accepted ? [restore(operator), andThen] : [],
     stage.works.map((work) => remove(work, LEAVING)),
     uninstalling.map((installed) => report(installed, name, now, 'the agent to remove its ManifestWork')),
     unregistering,

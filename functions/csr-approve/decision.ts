@@ -12,7 +12,7 @@ import {
   withEvent,
 } from 'hubfn';
 import { isDnsLabel } from 'hubfn/kinds';
-import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, JOINED, ManagedCluster } from '../_ocm/cluster.js';
+import { ACCEPTED, agentGroup, CLUSTER_NAME_LABEL, isAccepted, JOINED, ManagedCluster } from '../_ocm/cluster.js';
 import { type Csr, quoted } from './csr.js';
 import { checkValidity } from './validity.js';
 
@@ -27,7 +27,10 @@ export async function decide(kube: Reader, csr: Csr, bootstrapUsers: readonly st
 
   const validity = await checkValidity(csr, name);
   if ('objection' in validity) {
-    if (addon !== undefined) return [note(`${describe(csr)} is an add-on's, for the add-on's manager to approve`)];
+    if (addon !== undefined)
+      return [
+        note(`${describe(csr)} is an add-on's, for its manager to approve or, under addon-render, an administrator`),
+      ];
     return staysPending(csr, validity.objection);
   }
 
@@ -47,8 +50,9 @@ export async function decide(kube: Reader, csr: Csr, bootstrapUsers: readonly st
   return renewal ? decideRenewal(csr, cluster, now) : decideFirstRequest(csr, cluster, now);
 }
 
-function decideRenewal(csr: Csr, { metadata, spec }: ManagedCluster, now: Date): Plan {
-  if (!spec?.hubAcceptsClient) return staysPending(csr, `cluster ${metadata.name} is not accepted`);
+function decideRenewal(csr: Csr, cluster: ManagedCluster, now: Date): Plan {
+  const { metadata } = cluster;
+  if (!isAccepted(cluster)) return staysPending(csr, `cluster ${metadata.name} is not accepted`);
   return approve(csr, `the agent of accepted cluster ${metadata.name} is renewing its own certificate`, now);
 }
 
@@ -63,6 +67,7 @@ function decideFirstRequest(csr: Csr, cluster: ManagedCluster, now: Date): Plan 
   if (accepted && (accepted.status === 'False' || !cluster.spec?.hubAcceptsClient)) {
     return staysPending(csr, `cluster ${name} was denied`);
   }
+  if (!isAccepted(cluster)) return [waitFor(`cluster ${name} to be accepted, before ${describe(csr)} is approved`)];
   return approve(csr, `a bootstrap user asks for the first certificate of cluster ${name}`, now);
 }
 

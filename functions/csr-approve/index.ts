@@ -23,7 +23,7 @@ export default defineFunction({
   ],
   cautions: ({ bootstrapUsers }) => [
     `Its account may approve any request to ${CLIENT_SIGNER}: RBAC cannot narrow that to agents.`,
-    ...bootstrapUsers.map((user) => `${user} gets a certificate for any cluster that has not yet joined.`),
+    ...bootstrapUsers.map((user) => `${user} gets a certificate for any accepted cluster that has not yet joined.`),
   ],
 
   async plan({ kind, name }, { kube, settings, now }) {

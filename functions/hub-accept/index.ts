@@ -46,10 +46,11 @@ export default defineFunction({
   ],
   watches: (settings) => [
     { kind: Namespace, selector: FOR_A_CLUSTER, events: ['update', 'delete'] },
-    ...[...new Set([...kindsToClear(settings), ManifestWork, KlusterletAddonConfig])].map((kind) => ({
+    ...[...new Set([...kindsToClear(settings), ManifestWork])].map((kind) => ({
       kind,
       events: ['delete'] as const,
     })),
+    { kind: KlusterletAddonConfig, events: ['update', 'delete'], fields: ['metadata.finalizers'] },
   ],
   access: (settings) => [
     { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },

@@ -9,12 +9,14 @@ import {
   remove,
   urgently,
   waitFor,
+  warn,
 } from 'hubfn';
 import { ServiceAccount } from 'hubfn/kinds';
 import { ensureRbac, type RbacObject } from '../_ocm/rbac.js';
 import { roleOf, SUPPORTED, type Template } from './kinds.js';
 
 const PROVIDER = { 'toolchain.dev.openshift.com/provider': 'toolchaincluster-resources-controller' };
+const OWNER_PREFIX = 'hubfn/toolchain-';
 
 export interface Instance {
   readonly side: string;
@@ -24,7 +26,7 @@ export interface Instance {
 
 /** Marks what this instance may prune. The Go operator sets the provider label too, so that one cannot. */
 export function ownerLabel({ side, namespace }: Instance): Record<string, string> {
-  return { [`hubfn/toolchain-${side}`]: namespace };
+  return { [OWNER_PREFIX + side]: namespace };
 }
 
 export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> {
@@ -38,7 +40,12 @@ export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> 
       const { kind, object } = template;
       const labelled = unclaimed.get(describe(object));
       unclaimed.delete(describe(object));
-      return { template, plan: apply(labelled ?? (await kube.get(kind, object.metadata)), object, instance) };
+      const live = labelled ?? (await kube.get(kind, object.metadata));
+      const keeper = live && otherKeeperOf(live, instance);
+      const warning =
+        keeper &&
+        `${describe(object)} is left alone and unbound, since it belongs to ${keeper}. Rename it in the templates.`;
+      return { template, foreign: !!warning, plan: warning ? [warn(warning)] : apply(live, object, instance) };
     }),
   );
 
@@ -47,9 +54,13 @@ export async function applyAll(kube: Reader, instance: Instance): Promise<Plan> 
     steps.filter(({ plan }) => writes(plan)).map(({ template }) => template),
   );
   const mustWait = ({ object }: Template) => changing.has(roleOf(object, templates));
+  // Nobody knows what someone else's role grants.
+  const foreign = new Set<Template | undefined>(steps.filter((step) => step.foreign).map(({ template }) => template));
   return [
     urgently([...unclaimed.values()].map((object) => remove(object, 'the templates no longer hold it'))),
-    steps.filter(({ template }) => !mustWait(template)).map(({ plan }) => plan),
+    steps
+      .filter(({ template }) => !mustWait(template) && !foreign.has(roleOf(template.object, templates)))
+      .map(({ plan }) => plan),
     andThen,
     steps.filter(({ template }) => mustWait(template)).map(({ plan }) => plan),
   ];
@@ -69,6 +80,16 @@ function apply(live: RbacObject | undefined, template: RbacObject, instance: Ins
       : ensure(live, keepingSecrets(wanted, live), reason),
     live && isDeleting(live) ? waitFor(`${describe(live)} to go, so that it can be made again`) : undefined,
   ];
+}
+
+/** An object that nobody claims is adopted, as the Go operator leaves its own so. */
+function otherKeeperOf({ metadata }: KubeObject, instance: Instance): string | undefined {
+  const controller = metadata.ownerReferences?.find((owner) => owner.controller);
+  if (controller) return `${controller.kind} ${controller.name}`;
+  const other = Object.entries(metadata.labels ?? {}).find(
+    ([key, namespace]) => key.startsWith(OWNER_PREFIX) && ownerLabel(instance)[key] !== namespace,
+  );
+  return other && `the ${other[0].slice(OWNER_PREFIX.length)} instance in ${other[1]}`;
 }
 
 // Token and registry controllers add to an account's lists, and a merge patch would replace them whole.

@@ -79,6 +79,8 @@ spec:
                     kind: KlusterletAddonConfig
                 - any:
                     - exact:
+                        type: dev.knative.apiserver.ref.update
+                    - exact:
                         type: dev.knative.apiserver.ref.delete
         - not:
             exact:

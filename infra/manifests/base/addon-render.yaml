@@ -84,6 +84,13 @@ rules:
       - list
       - watch
   - apiGroups:
+      - addon.open-cluster-management.io
+    resources:
+      - clustermanagementaddons
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - ''
     resources:
       - configmaps

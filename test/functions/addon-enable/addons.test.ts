@@ -2,10 +2,9 @@ import t from 'tap';
 import { ConfigMap, Namespace, Secret } from 'hubfn/kinds';
 import { refTo } from '../../../eventing/kube/objects.js';
 import { route } from '../../../eventing/controller/routing.js';
-import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
+import { ClusterManagementAddOn, ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
-import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { inEast, namesOf, PAUSED, spyOn } from '../../support/addons.js';
 import { addon, addonConfig, deleting } from '../../support/fixtures.js';
@@ -193,4 +192,44 @@ for (const [kind, name, settings, want] of [
 ]) {
   const event = { type: 'object', verb: 'add', ref: refTo(kind, name) };
   t.strictSame(route(addonEnable.configure(settings), event), want, `routes ${kind.kind} ${name.name}`);
+}
+
+t.test(
+  'a cluster that is not accepted gets no add-on and no new values, but a switch still turns one off',
+  async (t) => {
+    const spec = {
+      proxyConfig: { httpProxy: 'http://p' },
+      searchCollector: { enabled: true, proxyPolicy: 'CustomProxy' },
+    };
+    const config = addonConfig('east', ['policyController'], { spec });
+    const hub = hubWith({ config, others: existing('search-collector', 'application-manager') });
+    await hub.patch(ManagedCluster, { name: 'east' }, { spec: { hubAcceptsClient: false } });
+    const result = await converge(t, addonEnable, 'east', hub);
+    t.strictSame(
+      written(result).filter((write) => write.includes('AddOn ')),
+      ['delete ManagedClusterAddOn east/application-manager'],
+    );
+    t.strictSame(messages(result, 'wait'), ['the cluster to be accepted']);
+  },
+);
+
+t.test('an add-on that another controls is left alone, and one that the add-on manager owns is not', async (t) => {
+  const ownedBy = (name, kind) =>
+    addon('east', name, {
+      metadata: { ownerReferences: [{ apiVersion: 'example.com/v1', kind, name, controller: true }] },
+    });
+  const others = [ownedBy('search-collector', 'Bundle'), ownedBy('application-manager', 'ClusterManagementAddOn')];
+  const hub = hubWith({ config: addonConfig('east'), others });
+  t.match(messages(await converge(t, addonEnable, 'east', hub), 'note'), [/Bundle search-collector controls it/]);
+  t.strictSame(await namesOf(hub, ManagedClusterAddOn), search);
+});
+
+for (const kind of [ManagedCluster, KlusterletAddonConfig]) {
+  t.test(`the finalizer that addon-render left does not hold a deleted ${kind.kind}`, async (t) => {
+    const metadata = { finalizers: [ADDON_CLEANUP_FINALIZER] };
+    const hub = hubWith({ metadata, config: addonConfig('east', [], { metadata }) });
+    await hub.delete(kind, inEast('east'));
+    await converge(t, addonEnable, 'east', hub);
+    t.strictSame([await hub.list(kind), hub.objects().filter(({ metadata }) => metadata.finalizers)], [[], []]);
+  });
 }

@@ -1,9 +1,8 @@
 import t from 'tap';
 import { Secret } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
-import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
+import { ClusterManagementAddOn, ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
-import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
 import addonEnable from '../../../functions/addon-enable/index.js';
 import { imageManifest, inEast, namesOf } from '../../support/addons.js';
 import { cluster } from '../../support/fixtures.js';

@@ -1,7 +1,6 @@
 import { objectOf } from 'hubfn';
 import { Secret } from 'hubfn/kinds';
-import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
-import { ClusterManagementAddOn } from '../../../functions/addon-enable/addons.js';
+import { ClusterManagementAddOn, ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { imageManifest, inEast } from '../../support/addons.js';
 import { addonConfig, cluster, namespace } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';

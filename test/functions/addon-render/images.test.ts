@@ -137,3 +137,32 @@ t.test('its rights to Secrets are to get, and narrow with the settings', (t) => 
   t.strictSame(rightsWith({ registryNamespaces: [] }), []);
   t.end();
 });
+
+t.test('image settings take real references, and no placeholder or misspelt key', async (t) => {
+  const digest = `sha256:${'0'.repeat(64)}`;
+  for (const image of [
+    'search',
+    'my_org/search:2',
+    'r.example:5000/a/b:v2.4_RC1',
+    `r.example/a@${digest}`,
+    `[::1]:5000/a:1@${digest}`,
+  ]) {
+    t.doesNotThrow(() => addonRender.configure({ images: { search_collector: image } }), image);
+  }
+  for (const text of [
+    '${REGISTRY}',
+    '$(REGISTRY)/a',
+    '{{ .Values.image }}',
+    '<registry>',
+    'CHANGE_ME',
+    'https://r.example',
+    'r.example ',
+  ]) {
+    t.throws(() => addonRender.configure({ images: { search_collector: text } }), /must be an image/, text);
+    t.throws(() => addonRender.configure({ imageRegistry: text }), /must be a registry/, text);
+  }
+  for (const key of ['search_colector', 'search-collector', 'searchCollector', 'SEARCH_COLLECTOR']) {
+    t.throws(() => addonRender.configure({ images: { [key]: 'a' } }), /Did you mean search_collector/, key);
+  }
+  t.match(addonRender.configure({ images: { console_api: 'a' } }).cautions.join(), /No add-on uses.*console_api/);
+});

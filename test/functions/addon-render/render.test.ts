@@ -362,6 +362,7 @@ t.test('a sweep of a converged fleet lists no Secrets, and makes no request per 
     ['east', 'west'].map((key) => [key, [], undefined]),
   );
   const listed = [
+    'ClusterManagementAddOn',
     'ConfigMap',
     'KlusterletAddonConfig',
     'ManagedCluster',

@@ -46,7 +46,6 @@ const cases = [
     ),
   },
   { name: 'a first request from a bootstrap user', spec: first },
-  { name: 'a first request for a cluster not yet accepted', spec: first, cluster: unaccepted() },
 
   { name: 'a request without the label', metadata: { labels: {} }, why: /has no label/ },
   { name: 'an empty label', metadata: { labels: { [CLUSTER_NAME_LABEL]: '' } }, why: /no cluster can be named/ },
@@ -130,6 +129,7 @@ const cases = [
     why: /being deleted/,
   },
   { name: 'a renewal without its cluster', cluster: cluster('west'), why: /ManagedCluster east to be created/ },
+  { name: 'a first request for a cluster not yet accepted', spec: first, cluster: unaccepted(), why: /to be accepted/ },
   { name: 'a first request from an unlisted user', spec: { username: 'someone' }, why: /"someone" is not in/ },
   {
     name: 'a first request for a name that has joined',
@@ -179,7 +179,7 @@ t.test('no user is a bootstrap user by default', async (t) => {
 });
 
 t.test('a request that arrives before its cluster ends the same as one that arrives after', async (t) => {
-  const objects = [await csr('r', { spec: first }), unaccepted()];
+  const objects = [await csr('r', { spec: first }), cluster('east')];
   const ends = [];
   for (const order of [objects, objects.toReversed()]) {
     const kube = memoryHub();

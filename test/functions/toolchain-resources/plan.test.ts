@@ -170,3 +170,16 @@ t.test('cautions that the member role, and not the host role, is close to full c
   );
   t.notMatch(toolchain.configure({ ...member, side: 'host' }).cautions.join(), /full control/);
 });
+
+const claims = {
+  'another controller': { ownerReferences: [{ apiVersion: 'v1', kind: 'Bundle', name: 'b', controller: true }] },
+  'another instance': { labels: { 'hubfn/toolchain-member': 'elsewhere' } },
+};
+for (const [name, claim] of Object.entries(claims)) {
+  t.test(`an object that belongs to ${name} is not adopted`, async (t) => {
+    const kube = memoryHub([namespace('tc')]);
+    const theirs = kube.put(objectOf(ClusterRole, { ...global, ...claim }, { rules: [] }));
+    await applied(t, member, kube);
+    t.strictSame([await kube.get(ClusterRole, global), await kube.list(ClusterRoleBinding)], [theirs, []]);
+  });
+}
