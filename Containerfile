@@ -13,7 +13,7 @@ RUN npm run build
 FROM node:24-slim
 COPY --from=build /src/dist/*.mjs /app/
 COPY --from=build /src/dist/hubfn.js /app/hubfn.mjs
-ENV NODE_ENV=production HUBFN_HOST=0.0.0.0
+ENV NODE_ENV=production HUBFN_HOST=::
 # By number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080

@@ -37,14 +37,14 @@ export class Fights {
     return fight !== undefined && now.getTime() < fight.until;
   }
 
-  /** Takes in one run's writes, and returns a warning for each fight among them. */
-  learn(writes: readonly Write[], now: Date): Message[] {
+  /** Takes in one run's writes, and returns a warning for each fight among them. `urgent` are those that no hold stops. */
+  learn(writes: readonly Write[], urgent: ReadonlySet<Change>, now: Date): Message[] {
     this.#prune(now.getTime());
     const warnings = new Map<string, Message>();
     for (const { change, outcome } of writes) {
       const fight =
         outcome === 'made' ? this.#count(change, now.getTime()) : outcome === 'held' && this.#fightOver(change);
-      if (fight) warnings.set(targetOf(change), this.#report(change, fight));
+      if (fight) warnings.set(targetOf(change), this.#report(change, fight, urgent.has(change)));
     }
     return [...warnings.values()];
   }
@@ -67,8 +67,8 @@ export class Fights {
     return undefined;
   }
 
-  #report(change: Change, conflict: Conflict): Message {
-    const response = change.urgent
+  #report(change: Change, conflict: Conflict, urgent: boolean): Message {
+    const response = urgent
       ? 'This write is too important to hold back'
       : `Holding it back until ${timestamp(new Date(conflict.until))}`;
     return warn(

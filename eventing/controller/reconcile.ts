@@ -76,6 +76,7 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
   const { kube, now, connect, dryRun, survey, fights } = environment;
   const writes: Write[] = [];
   const errors: Error[] = [];
+  const unheld = new Set<Change>();
   const reader = new Rereader(kube);
   const outside = dryRun ? undefined : environment.outside;
   const [emitter, ask] = [new Emitter(fn, outside), outside?.asking(fn, key, now)];
@@ -86,6 +87,7 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
     writes.some((write) => write.outcome === outcome && isSameWrite(write.change, change));
   const admit = (change: Change, urgent: boolean): boolean => {
     if (hasBeen('failed', change)) return false;
+    if (urgent) unheld.add(change);
     if (urgent || !fights?.holds(change, now())) return true;
     if (!hasBeen('held', change)) writes.push({ change, outcome: 'held' });
     return false;
@@ -120,7 +122,7 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
   } catch (error) {
     errors.push(asError(error));
   }
-  const messages = [...(plan?.messages ?? []), ...(fights?.learn(writes, now()) ?? [])];
+  const messages = [...(plan?.messages ?? []), ...(fights?.learn(writes, unheld, now()) ?? [])];
   const { emitted } = emitter;
   errors.push(...emitted.flatMap(({ error }) => error ?? []));
   return { key, writes, emitted, messages, requeueAt: plan?.requeueAt, errors, seen: reader.seen };

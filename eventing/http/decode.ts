@@ -44,6 +44,7 @@ export function decodeStructured(json: unknown): Decoded {
   if (!isRecord(json)) throw new BadEventError('an event must be a JSON object');
   const { data, data_base64: encoded, ...rest } = json;
   const attributes = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null));
+  if (typeof attributes.time === 'string') attributes.time = withoutLeapSecond(attributes.time);
   if (typeof encoded !== 'string') return decode(attributes, () => new CloudEvent({ ...attributes, data }, false));
 
   // The SDK would hand back four bytes per byte.
@@ -61,7 +62,7 @@ function decodeBinary(headers: IncomingHttpHeaders, body: string): Decoded {
   if ('ce-datacontenttype' in headers) throw new BadEventError('use Content-Type, not ce-datacontenttype');
   const own = Object.entries(headers)
     .filter(([name]) => name.startsWith('ce-'))
-    .map(([name, value]) => [name, percentDecoded(String(value))] as const);
+    .map(([name, value]) => [name, headerValue(name, String(value))] as const);
   if (own.length === 0) throw new BadEventError('not a CloudEvent: no ce- headers and no CloudEvents content type');
 
   const datacontenttype = headers['content-type'];
@@ -127,6 +128,11 @@ function short(what: string, text: string): string {
   throw new BadEventError(`${what} is longer than ${MAX_ATTRIBUTE_LENGTH} characters`);
 }
 
+// RFC 3339 allows one. A Date has none, so it counts as the second before.
+function withoutLeapSecond(time: string): string {
+  return time.replace(/(T\d\d:\d\d):60/i, '$1:59');
+}
+
 function parseTime(sent: unknown): Date {
   const time = new Date(typeof sent === 'string' && /^\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)$/i.test(sent) ? sent : NaN);
   if (Number.isNaN(time.getTime())) throw new BadEventError('attribute time must be like 2030-01-01T12:00:00Z');
@@ -165,11 +171,25 @@ function mediaType(contentType: unknown): string {
   return typeof contentType === 'string' ? contentType.replace(/;.*/s, '').trim().toLowerCase() : '';
 }
 
-// The HTTP binding asks senders to percent-encode. Knative does not, so a stray percent sign is taken as it is.
-function percentDecoded(value: string): string {
+/** As the HTTP binding has it: quotes come off first, and then one round of percent-encoding. */
+function headerValue(name: string, sent: string): string {
+  const unquoted = /^"(.*)"$/s.exec(sent)?.[1]?.replace(/\\(.)/gs, '$1') ?? sent;
+  const value = unquoted.replace(/(?:%[\da-f]{2})+/gi, percentDecoded);
+  if (name === 'ce-time') return withoutLeapSecond(value);
+  // Knative encodes nothing, so in a URI that it sends, an escape may be the URI's own.
+  const isUri = name === 'ce-source' || name === 'ce-dataschema';
+  return isUri
+    ? value.replace(/[^!#$&-;=?-[\]_a-z~%]+|%(?![\da-f]{2})/gi, (text) =>
+        encodeURIComponent(Buffer.from(text).toString()),
+      )
+    : value;
+}
+
+// For the same reason, what is not UTF-8 is taken as it is.
+function percentDecoded(escapes: string): string {
   try {
-    return decodeURIComponent(value);
+    return decodeURIComponent(escapes);
   } catch {
-    return value;
+    return escapes;
   }
 }

@@ -1,7 +1,8 @@
-import { asError, UsageError } from '../../eventing/support/errors.js';
+import { UsageError } from '../../eventing/support/errors.js';
 import { buildHost } from '../../eventing/http/host.js';
 import { runStandalone } from '../../eventing/source/standalone.js';
 import { Metrics } from '../../eventing/telemetry/metrics.js';
+import { listen } from './listen.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from './live.js';
 import type { Setup } from '../settings/settings.js';
 
@@ -21,9 +22,7 @@ export async function serve(setup: Setup, options: ServeOptions): Promise<void> 
   const { client, dispatcher, log } = await goLive(setup, options, [metrics]);
 
   const app = buildHost(dispatcher, metrics);
-  const url = await app.listen({ port, host }).catch((cause: unknown) => {
-    throw new UsageError(`Cannot listen: ${asError(cause).message}. Choose another --port or --host.`, { cause });
-  });
+  const url = await listen(app, host, port);
   const functions = setup.functions.map(({ name }) => name);
   log.info({ url, functions, server: client.server, dryRun: options.dryRun }, 'listening');
   if (options.standalone) {

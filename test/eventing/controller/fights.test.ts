@@ -144,3 +144,15 @@ for (const [name, arrange] of Object.entries(obstacles)) {
     t.strictSame((await hub.get(ClusterRole, { name: ROLE })).rules, rules);
   });
 }
+
+t.test('a write that goes through beside an urgent one is not said to be held back', async (t) => {
+  const { hub, rounds, said } = acceptedEast();
+  await rounds(1, () => {});
+  const undo = async () => {
+    await hub.patch(ManagedCluster, { name: 'east' }, { metadata: { finalizers: null } });
+    await hub.patch(ClusterRole, { name: ROLE }, { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] });
+  };
+  t.equal(await rounds(15, undo), 30);
+  t.match(said('warn').join(), /ManagedCluster east: .* too important to hold back/);
+  t.notMatch(said('warn').join(), /Holding it back/);
+});

@@ -138,3 +138,24 @@ t.test('whatever is sent, the outcome is a refusal or events with safe names', a
   const { accepted, refused } = fuzzDecoders({ runs: 3000, seed: 1 });
   t.ok(accepted > 100 && refused > 100, `both outcomes were met: ${accepted} and ${refused}`);
 });
+
+t.test('a header is unquoted, and percent-decoded once', async (t) => {
+  const cases = [
+    ['subject', 'Euro%20%e2%82%AC%2520', 'Euro €%20'],
+    ['subject', '100% of%20it', '100% of it'],
+    ['subject', '"a \\"b\\"%21"', 'a "b"!'],
+    ['subject', '%C0%A0', '%C0%A0'],
+    ['source', 'https%3A%2F%2Fhub', 'https://hub'],
+    ['source', 'https://hub/a%20b/%E2%82%AC%25', 'https://hub/a%20b/%E2%82%AC%25'],
+    ['source', 'https://hub/a%2520b', 'https://hub/a%20b'],
+  ];
+  for (const [name, sent, want] of cases) t.equal(decodeHttp(...binary({ [name]: sent }))[0].cloudEvent[name], want);
+});
+
+t.test('a leap second counts as the second before it', async (t) => {
+  for (const time of ['2016-12-31T23:59:60.5Z', '2016-12-31T15:59:60.5-08:00']) {
+    for (const mode of [binary, structured])
+      t.strictSame(eventsIn(mode({ time }))[0].time, new Date('2016-12-31T23:59:59.5Z'));
+  }
+  t.throws(() => eventsIn(binary({ time: '2016-12-31T23:59:61Z' })), /time must be like/);
+});

@@ -89,7 +89,7 @@ const objects = objectsIn(
 t.test('the image holds the bundles alone, runs as a numbered user, and listens beyond loopback', async (t) => {
   t.strictSame(built, ['app', ...['hubfn', ...ALL_NAMES].map((name) => `app/${name}.mjs`)].sort());
   t.match(image.USER, /^[1-9]\d*(:\d+)?$/);
-  t.equal(imageEnv.HUBFN_HOST, '0.0.0.0');
+  t.equal(imageEnv.HUBFN_HOST, '::');
 });
 
 t.test("the image's own command serves", (t) =>
