@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { EXIT_USAGE, runProgram } from '../process/exit.js';
 import { registerCommands } from './commands/index.js';
+import { examplesOf } from './examples.js';
 import { parseNames, parseOnce } from './options.js';
 
 const program = new Command('hubfn')
@@ -15,6 +16,7 @@ const program = new Command('hubfn')
   .option('--kubeconfig <file>', 'the kubeconfig to use, instead of KUBECONFIG or ~/.kube/config')
   .option('--context <name>', 'the kubeconfig context to use')
   .configureHelp({ showGlobalOptions: true })
+  .addHelpText('afterAll', examplesOf)
   .exitOverride();
 
 await registerCommands(program, process.argv.slice(2));

@@ -5,7 +5,7 @@ import type { Amounts, Toleration } from '../manifests/pod.js';
 /** The flags that give `PodOptions`, spelled as kubectl spells the same things. */
 export function addPodOptions(command: Command): Command {
   return command
-    .requiredOption('--image <ref>', 'the image built from the Containerfile', parseImage)
+    .option('--image <ref>', 'the image built from the Containerfile; required', parseImage)
     .option('--pull-secret <name>', "a Secret in hubfn's namespace to pull the image with; repeatable", parseSecret)
     .option('--requests <amounts>', 'what each pod requests (default: cpu=50m,memory=128Mi)', parseAmounts)
     .option('--limits <amounts>', 'what each pod may use, such as memory=1Gi (default: by function)', parseAmounts)

@@ -16,8 +16,9 @@ const COMMANDS: Record<string, () => Promise<{ register: (program: Command) => v
   kind: () => import('./kind.js'),
 };
 
-/** Loads the command that `args` begin with, so that it pays for no other. Without one, help needs them all. */
+/** Loads the command that `args` begin with, so that it pays for no other. Without one, help and completion need them all. */
 export async function registerCommands(program: Command, [first = '']: readonly string[]): Promise<void> {
   const named = Object.hasOwn(COMMANDS, first) && COMMANDS[first];
-  for (const load of named ? [named] : Object.values(COMMANDS)) (await load()).register(program);
+  const all = [...Object.values(COMMANDS), () => import('./completion.js')];
+  for (const load of named ? [named] : all) (await load()).register(program);
 }

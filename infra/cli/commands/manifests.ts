@@ -64,8 +64,6 @@ async function manifests(command: Command): Promise<void> {
   const setup = await setupFor(command);
   const options = withDefaults(command.opts(), setup);
   const { out, chart, namespace } = options;
-  const rendered = renderManifests(setup, options);
-  const objects = objectsIn(rendered);
   const say = (line: string) => process.stderr.write(`${printable(line)}\n`);
 
   if (options.monitoringFiles !== undefined) {
@@ -73,6 +71,10 @@ async function manifests(command: Command): Promise<void> {
     say(`Wrote prometheus.yaml, rules.yaml and dashboard.json in ${options.monitoringFiles}.`);
     return;
   }
+  // Not commander's to check: it would say this of `--imgae` too, and not suggest the flag.
+  if (!options.image) command.error("error: required option '--image <ref>' not specified");
+  const rendered = renderManifests(setup, options);
+  const objects = objectsIn(rendered);
   if (chart !== undefined) {
     command.setOptionValue('namespace', RELEASE_NAMESPACE);
     writeFiles(chart, chartOf(await setupFor(command), options), { replacing: 'templates' });

@@ -2,13 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { generate, IMAGE, ofKind, parseObjects } from '../../support/deployed.js';
+import { generate, ofKind, parseObjects } from '../../support/deployed.js';
 import { hubfn, ROOT } from '../../support/processes.js';
 import { needs, program } from '../../support/tools.js';
 
 const ONLY = ['--only', 'hub-accept,cluster-lease'];
 const folder = t.testdir();
-await hubfn(['manifests', '--image', IMAGE, ...ONLY, '--monitoring-files', folder]);
+await hubfn(['manifests', ...ONLY, '--monitoring-files', folder]);
 
 const read = (name) => readFileSync(join(folder, name), 'utf8');
 const [{ groups }] = parseObjects(read('rules.yaml'));
@@ -25,7 +25,10 @@ t.test(
   "promtool accepts the scrape configuration, the rules and the dashboard's queries",
   needs('promtool'),
   async (t) => {
-    promtool(t, ['check', 'config', '--lint-fatal', 'prometheus.yaml']);
+    // Debian builds promtool without Kubernetes discovery.
+    const [config] = parseObjects(read('prometheus.yaml'));
+    delete config.scrape_configs[0].kubernetes_sd_configs;
+    promtool(t, ['check', 'config', '--lint-fatal', 'config.json'], { 'config.json': config });
     const asRules = queries.map((expr, i) => ({ record: `panel_${i}`, expr }));
     promtool(t, ['check', 'rules', 'panels.json'], { 'panels.json': { groups: [{ name: 'panels', rules: asRules }] } });
   },

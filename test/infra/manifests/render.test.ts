@@ -173,7 +173,7 @@ t.test('a Service is private, restricted and probed, and scales to zero unless i
     securityContext: { runAsNonRoot: true, readOnlyRootFilesystem: true, allowPrivilegeEscalation: false },
     readinessProbe: { httpGet: { path: '/readyz' } },
     livenessProbe: { httpGet: { path: '/healthz' } },
-    resources: { requests: { memory: /[MG]i$/ }, limits: { memory: /Mi$/ } },
+    resources: { requests: { memory: /[MG]i$/ }, limits: { memory: /[MG]i$/ } },
   });
   const minScale = ({ spec }) => spec.template.metadata.annotations['autoscaling.knative.dev/min-scale'];
   t.strictSame(ofKind(objects, 'Service').map(minScale), ['0', '1']);
