@@ -3,6 +3,7 @@ import addonEnable from './addon-enable/index.js';
 import addonLabel from './addon-label/index.js';
 import addonRender from './addon-render/index.js';
 import clusterLease from './cluster-lease/index.js';
+import clusterProfiles from './cluster-profiles/index.js';
 import clusterSets from './cluster-sets/index.js';
 import csrApprove from './csr-approve/index.js';
 import hostedKubeconfig from './hosted-kubeconfig/index.js';
@@ -21,6 +22,7 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   hostedKubeconfig,
   csrApprove,
   clusterSets,
+  clusterProfiles,
   multipleHubs,
   toolchainResources,
   takeOver,
