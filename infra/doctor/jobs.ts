@@ -14,7 +14,7 @@ export async function checkSweeps({ client, setup, functions, installation }: Su
   const reporting = functions.flatMap((fn) => installation?.deployed(fn) ?? []).filter((one) => one.sweepLease);
   if (reporting.length === 0) return [];
   return attempt('the sweeps', async () => {
-    const [leases, now] = [await listSweepLeases(client, namespace), new Date()];
+    const [leases, now] = [await listSweepLeases(client, namespace), client.clock.now()];
     return reporting.map(({ fn: { name, tickSeconds } }) => {
       const lease = leases.find(({ metadata }) => metadata.name === name);
       const logs = `its log: kubectl -n ${namespace} logs -l app.kubernetes.io/name=${name}`;
@@ -36,7 +36,7 @@ export async function checkJobs(subject: Subject): Promise<Finding[]> {
   const { namespace } = setup.runtime;
 
   return attempt("who does the hub's jobs", async () => {
-    const [go, leases, now] = [await goState(subject), await listSweepLeases(client, namespace), new Date()];
+    const [go, leases, now] = [await goState(subject), await listSweepLeases(client, namespace), client.clock.now()];
     return Object.entries(REGISTRATION_JOBS).map(([name, job]) => {
       const deployed = installation.deployed({ name });
       const lease = leases.find(({ metadata }) => metadata.name === name);
@@ -61,7 +61,7 @@ async function goState(subject: Subject) {
   const { client, setup } = subject;
   const deployment = await findRegistration(subject);
   const namespace = deployment?.metadata.namespace ?? takeOverSettingsOf(subject).registration.namespace;
-  const [lock, now] = [await client.get(Lease, { namespace, name: REGISTRATION_LOCK }), new Date()];
+  const [lock, now] = [await client.get(Lease, { namespace, name: REGISTRATION_LOCK }), client.clock.now()];
   if (isHeld(lock, setup.runtime.namespace, now)) return 'stands by';
   if (deployment?.spec?.replicas === 0) return 'is scaled to zero';
   // The lock shows a controller that runs in another cluster, and one whose pods are down.

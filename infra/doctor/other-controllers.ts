@@ -43,7 +43,8 @@ async function checkController(
   const running = deployments.find(({ spec }) => spec?.replicas !== 0);
   if (running) {
     const lease = lock === undefined ? undefined : await client.get(Lease, { ...running.metadata, name: lock });
-    if (isHeld(lease, setup.runtime.namespace, new Date())) return ok(`${name} stands by, as ${describe(running)}`);
+    if (isHeld(lease, setup.runtime.namespace, client.clock.now()))
+      return ok(`${name} stands by, as ${describe(running)}`);
     const writing = unguarded.filter((fn) => installation?.deployed(fn));
     const runs = `${name} runs as ${describe(running)}`;
     if (leaves) return ok(`${runs}. Leave it running: ${leaves}`);

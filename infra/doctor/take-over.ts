@@ -66,7 +66,7 @@ export function checkLocks(subject: Subject): Promise<Finding[]>[] {
 }
 
 async function checkLock({ client, setup, installation }: Subject, fn: HubFunction, lock: Lock): Promise<Finding> {
-  const [name, now] = [{ namespace: lock.namespace, name: lock.name }, new Date()];
+  const [name, now] = [{ namespace: lock.namespace, name: lock.name }, client.clock.now()];
   const { messages } = await planKey(fn, formatKey(name), { kube: client, now });
   const said = (type: string) => messages.filter((one) => one.type === type).map(({ message }) => message);
   const meanwhile = `Meanwhile ${lock.controller} does the work.`;

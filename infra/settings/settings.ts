@@ -7,8 +7,10 @@ import { rolloutPolicy } from '../../eventing/rollout/policy.js';
 import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
 import { type Preset, TAKE_OVER } from '../../functions/presets.js';
 import { braked } from './brakes.js';
+import type { Preset } from '../../functions/presets.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
+import { informingTakeOver, reserving } from './implied.js';
 
 export const DEFAULT_NAMESPACE = 'hubfn';
 export const NAMESPACE_RULE = 'A namespace has up to 63 lowercase letters, digits and inner hyphens.';
@@ -84,11 +86,8 @@ export async function loadSetup(
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
   const runtime = file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section));
-  if (preset && chosen.some(({ name }) => name === TAKE_OVER)) {
-    const others = chosen.filter(({ name }) => name !== TAKE_OVER);
-    const functions = Object.fromEntries(others.map(({ name }) => [name, file.sections[name] ?? {}]));
-    file = file.withOverrides({ [TAKE_OVER]: { beside: { namespace: runtime.namespace, functions } } });
-  }
+  file = reserving(runtime.namespace, chosen, file);
+  if (preset) file = informingTakeOver(runtime.namespace, chosen, file);
   return {
     definitions,
     listed: choice.listed,

@@ -1,11 +1,14 @@
 import t from 'tap';
 import { parse } from 'yaml';
+import { reconcile } from '../../../eventing/controller/reconcile.js';
 import { FUNCTIONS } from '../../../functions/index.js';
 import { objectsIn, renderManifests } from '../../../infra/manifests/render.js';
 import { loadSetup } from '../../../infra/settings/settings.js';
+import { cluster } from '../../support/fixtures.js';
+import { memoryHub, written } from '../../support/memory.js';
 import { scratchFile } from '../../support/processes.js';
 
-const OCM = ['addon-label', 'cluster-lease', 'csr-approve', 'hub-accept'];
+const OCM = ['addon-label', 'cluster-lease', 'cluster-sets', 'csr-approve', 'hub-accept'];
 
 const choices = [
   { choice: {}, want: ['addon-label', 'addon-render', 'cluster-lease', 'hosted-kubeconfig', 'hub-accept'] },
@@ -49,4 +52,12 @@ t.test("a pod is told the preset's defaults and the namespace", async (t) => {
   const objects = objectsIn(renderManifests(setup, { image: 'hubfn', namespace: 'east', source: 'watcher' }));
   const { data } = objects.find(({ metadata }) => metadata.name.startsWith('hub-accept-settings-'));
   t.has(parse(data['settings.yaml']).runtime, { sweepLeases: true, namespace: 'east' });
+});
+
+t.test("no cluster is given hubfn's own namespace, whatever that is called", async (t) => {
+  const [hubAccept] = (await loadSetup(FUNCTIONS, { only: ['hub-accept'], namespace: 'platform' })).functions;
+  const kube = memoryHub(['platform', 'kube-system', 'east'].map((name) => cluster(name)));
+  const isGiven = async (name) =>
+    written(await reconcile(hubAccept, name, { kube, now: () => new Date() })).includes(`create Namespace ${name}`);
+  t.strictSame([await isGiven('platform'), await isGiven('kube-system'), await isGiven('east')], [false, false, true]);
 });
