@@ -9,6 +9,7 @@ export interface Lock extends Required<ObjectName> {
   readonly functions: readonly string[];
 }
 
+export const REGISTRATION = "OCM's registration controller";
 export const REGISTRATION_LOCK = 'registration-controller-lock';
 export const ADDONS_LOCK = 'klusterlet-addon-controller-lock';
 
@@ -25,7 +26,7 @@ export function locksOf({ registration, addons, beside }: TakeOverSettings): Loc
   const present = (...names: string[]) => names.filter((name) => name in beside.functions);
   const locks = [
     {
-      controller: "OCM's registration controller",
+      controller: REGISTRATION,
       namespace: registration.namespace,
       name: REGISTRATION_LOCK,
       functions: [...Object.keys(REGISTRATION_JOBS), ...present('cluster-profiles')],

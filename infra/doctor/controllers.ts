@@ -6,7 +6,7 @@ import type { Kind } from '../../eventing/kube/types.js';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { CLUSTER_NAME_LABEL } from '../../functions/_ocm/cluster.js';
 import { Klusterlet } from '../../functions/_ocm/klusterlet.js';
-import { ADDONS_LOCK, REGISTRATION_LOCK } from '../../functions/take-over/locks.js';
+import { ADDONS_LOCK, REGISTRATION, REGISTRATION_LOCK } from '../../functions/take-over/locks.js';
 
 /** A Go controller whose job some function does. */
 export interface Controller {
@@ -44,7 +44,7 @@ const registration = {
 export const CONTROLLERS: readonly Controller[] = [
   {
     ...registration,
-    name: "OCM's registration controller",
+    name: REGISTRATION,
     overlaps: (fn) =>
       writes(fn, 'ManagedCluster', 'patch/status') ||
       writes(fn, 'ClusterProfile', 'create') ||

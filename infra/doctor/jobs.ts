@@ -2,11 +2,15 @@ import { Lease } from '../../eventing/kube/kinds.js';
 import { isLeaseCurrent } from '../../eventing/kube/lease.js';
 import { formatDuration, secondsBetween } from '../../eventing/kube/time.js';
 import { listSweepLeases } from '../../eventing/telemetry/sweep-leases.js';
-import { holderIn, isHeld, REGISTRATION_JOBS, REGISTRATION_LOCK } from '../../functions/take-over/locks.js';
+import {
+  holderIn,
+  isHeld,
+  REGISTRATION,
+  REGISTRATION_JOBS,
+  REGISTRATION_LOCK,
+} from '../../functions/take-over/locks.js';
 import { attempt, fail, type Finding, ok, warn } from './finding.js';
 import { findRegistration, type Subject, takeOverSettingsOf } from './subject.js';
-
-const GO = "OCM's registration controller";
 
 /** Whether the deployed functions that keep a sweep Lease have lately renewed it. */
 export async function checkSweeps({ client, setup, functions, installation }: Subject): Promise<Finding[]> {
@@ -44,11 +48,11 @@ export async function checkJobs(subject: Subject): Promise<Finding[]> {
       const lapsed = deployed?.sweepLease && lease;
       const works = !deployed?.dryRun && (isLeaseCurrent(lease, now) || (deployed && !lapsed));
       if (works) return ok(`${name} ${job}`);
-      if (go === 'works') return ok(`${GO} ${job}`);
+      if (go === 'works') return ok(`${REGISTRATION} ${job}`);
 
       const state = deployed ? (deployed.dryRun ? 'is a dry run' : 'has stopped sweeping') : 'is not deployed';
-      const why = `${name} ${state}, and ${GO} ${go}`;
-      const advice = `Run ${name}, as --preset ocm does, or let ${GO} work.`;
+      const why = `${name} ${state}, and ${REGISTRATION} ${go}`;
+      const advice = `Run ${name}, as --preset ocm does, or let ${REGISTRATION} work.`;
       // Without a preset, hubfn may be doing a part of the work on purpose, beside something that cannot be seen.
       return go === 'was not found' && !setup.preset
         ? warn(`perhaps nobody ${job}: ${why}`, advice)

@@ -5,17 +5,15 @@ import type { Fields } from '../../eventing/kube/fields.js';
 import { Lease } from '../../eventing/kube/kinds.js';
 import { describe } from '../../eventing/kube/objects.js';
 import type { Demand } from '../../functions/take-over/arguments.js';
-import { isHeld, type Lock, locksOf } from '../../functions/take-over/locks.js';
+import { isHeld, type Lock, locksOf, REGISTRATION } from '../../functions/take-over/locks.js';
 import { argumentsOf, differences, explain } from '../../functions/take-over/registration.js';
 import { attempt, fail, type Finding, ok, some, warn } from './finding.js';
 import { findRegistration, sectionsOf, type Subject, takeOverIn, takeOverSettingsOf } from './subject.js';
 
-const GO = "OCM's registration controller";
-
 /** Whether a preset, with these settings, does just what the registration controller's arguments ask for. */
 export async function checkArguments(subject: Subject): Promise<Finding[]> {
   if (!subject.setup.preset && !takeOverIn(subject)) return [];
-  return attempt(`the arguments of ${GO}`, async () => {
+  return attempt(`the arguments of ${REGISTRATION}`, async () => {
     const { registration } = takeOverSettingsOf(subject);
     const deployment = await findRegistration(subject);
     const args = deployment ? argumentsOf(deployment) : registration.args;
@@ -27,7 +25,9 @@ export async function checkArguments(subject: Subject): Promise<Finding[]> {
 
     const demands = differences(args, sectionsOf(subject), registration.ignore);
     if (demands.length > 0) return [...demands.flatMap(lackOf), ...settingsFor(demands)];
-    return ok(`hubfn does what ${deployment ? describe(deployment) : GO} is asked to do, with the same settings`);
+    return ok(
+      `hubfn does what ${deployment ? describe(deployment) : REGISTRATION} is asked to do, with the same settings`,
+    );
   });
 }
 
@@ -38,7 +38,7 @@ function lackOf(demand: Demand): Finding[] {
       ? `Add --only ${demand.name} to the preset.`
       : `Leave this hub to that controller, or drop ${demand.source} from the ClusterManager. ` +
         'If it does not matter here, list it in take-over.registration.ignore.';
-  return [fail(`${GO}: ${explain(demand)}`, advice)];
+  return [fail(`${REGISTRATION}: ${explain(demand)}`, advice)];
 }
 
 function settingsFor(demands: readonly Demand[]): Finding[] {
@@ -49,7 +49,7 @@ function settingsFor(demands: readonly Demand[]): Finding[] {
   const sources = [...new Set(wanted.map(({ source }) => source))].join(', ');
   return [
     fail(
-      `${GO} differs from hubfn in ${sources}`,
+      `${REGISTRATION} differs from hubfn in ${sources}`,
       'Put these in the file that --config names, and deploy with it:',
       sections,
     ),
