@@ -11,7 +11,7 @@ import type { Kind } from '../../eventing/kube/types.js';
 import type { Watched } from '../../eventing/api/declaration.js';
 import { PART_OF } from '../manifests/labels.js';
 import { DRY_RUN_FLAG, SETTINGS_FILE } from '../manifests/workload.js';
-import { runtimeSettings, withRuntimeGrants } from '../settings/settings.js';
+import { runtimeSettings, underRuntime } from '../settings/settings.js';
 import { isServed } from './platform.js';
 
 export interface DeployedFunction {
@@ -103,7 +103,7 @@ function configured({ name, configure }: FunctionDefinition, { data }: ConfigMap
   try {
     const sections = load(data?.[SETTINGS_FILE] ?? '');
     const [section, runtime] = [valueAt(sections, [name]), runtimeSettings.parse(valueAt(sections, ['runtime']) ?? {})];
-    return { fn: withRuntimeGrants(configure(section), runtime), section, sweepLease: runtime.sweepLeases };
+    return { fn: underRuntime(configure(section), runtime, section), section, sweepLease: runtime.sweepLeases };
   } catch {
     return undefined;
   }

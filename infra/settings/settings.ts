@@ -5,7 +5,6 @@ import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
 import { rolloutPolicy } from '../../eventing/rollout/policy.js';
 import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
-import { type Preset, TAKE_OVER } from '../../functions/presets.js';
 import { braked } from './brakes.js';
 import type { Preset } from '../../functions/presets.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
@@ -92,15 +91,14 @@ export async function loadSetup(
     definitions,
     listed: choice.listed,
     preset,
-    functions: chosen.map((definition) =>
-      withRuntimeGrants(braked(configure(definition), runtime, file.sections[definition.name]), runtime),
-    ),
+    functions: chosen.map((definition) => underRuntime(configure(definition), runtime, file.sections[definition.name])),
     runtime,
     sections: file.sections,
   };
 }
 
-/** Adds the rights that the runtime uses in a function's name. */
-export function withRuntimeGrants(fn: HubFunction, { sweepLeases, namespace }: RuntimeSettings): HubFunction {
-  return sweepLeases ? { ...fn, grants: [...fn.grants, sweepLeaseGrant(fn, namespace)] } : fn;
+/** Adds what the runtime does in a function's name, with the rights that this takes. */
+export function underRuntime(configured: HubFunction, runtime: RuntimeSettings, section: unknown): HubFunction {
+  const fn = braked(configured, runtime, section);
+  return runtime.sweepLeases ? { ...fn, grants: [...fn.grants, sweepLeaseGrant(fn, runtime.namespace)] } : fn;
 }
