@@ -14,8 +14,7 @@ import {
   timestamp,
   waitFor,
 } from 'hubfn';
-import { Lease, Namespace } from 'hubfn/kinds';
-import { microTimestamp } from '../_ocm/lease.js';
+import { Lease, microTimestamp, Namespace } from 'hubfn/kinds';
 import { ManagedClusterAddOn } from '../_ocm/addon.js';
 import {
   ACCEPTED,

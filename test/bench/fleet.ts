@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { conditionOf, objectOf } from 'hubfn';
-import { Lease, Namespace, RoleBinding } from 'hubfn/kinds';
-import { microTimestamp } from '../../functions/_ocm/lease.js';
+import { Lease, microTimestamp, Namespace, RoleBinding } from 'hubfn/kinds';
 import { LiveClient } from '../../eventing/kube/client/live-client.js';
 import { collectionPath } from '../../eventing/kube/client/paths.js';
 import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';

@@ -1,6 +1,5 @@
 import { objectOf, secondsAfter, timestamp } from 'hubfn';
-import { Lease, Namespace } from 'hubfn/kinds';
-import { microTimestamp } from '../../functions/_ocm/lease.js';
+import { Lease, microTimestamp, Namespace } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';

@@ -12,9 +12,8 @@ import {
   type WantedCondition,
   withConditions,
 } from 'hubfn';
-import { Lease, Namespace } from 'hubfn/kinds';
+import { Lease, Namespace, microTimestamp } from 'hubfn/kinds';
 import { groupOf, refTo, sameKind } from '../../../eventing/kube/objects.js';
-import { microTimestamp } from '../lease.js';
 import { valueAt } from '../../../eventing/kube/fields.js';
 import type { Actor } from '../../../eventing/replay/engine/actor.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../addon.js';

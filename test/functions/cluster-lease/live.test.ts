@@ -1,8 +1,7 @@
 import t from 'tap';
 import { conditionOf } from 'hubfn';
-import { Lease } from 'hubfn/kinds';
+import { Lease, microTimestamp } from 'hubfn/kinds';
 import { KubeEvent } from '../../../eventing/kube/kinds.js';
-import { microTimestamp } from '../../../functions/_ocm/lease.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';

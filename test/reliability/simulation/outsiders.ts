@@ -10,9 +10,8 @@ import {
   timestamp,
   withConditions,
 } from 'hubfn';
-import { Lease, RoleBinding, Secret } from 'hubfn/kinds';
+import { Lease, microTimestamp, RoleBinding, Secret } from 'hubfn/kinds';
 import { refOf } from '../../../eventing/kube/objects.js';
-import { microTimestamp } from '../../../functions/_ocm/lease.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, JOINED, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork, WORK_CLEANUP_FINALIZER } from '../../../functions/_ocm/work.js';
