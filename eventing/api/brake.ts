@@ -7,7 +7,7 @@ export interface Brake {
   /** The function's plan, less what must wait. For BRAKE_KEY, the rollout's next step. `hub` is not access-checked. */
   plan(key: string, context: Omit<Context, 'settings'>, hub: HubReader): Promise<Plan>;
   /** Notes how the hub is. Its result, called after any edits, says how what is then pending would be rolled out. */
-  rehearsal(hub: HubReader, now: Date): Promise<() => Promise<Message[]>>;
+  rehearsal(hub: HubReader, now: Date): Promise<(edited: boolean) => Promise<Message[]>>;
   /** The same brake in a process that knows which build of the code it runs. */
   inBuild(build: string): Brake;
 }

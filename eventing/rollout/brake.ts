@@ -93,10 +93,12 @@ class FunctionBrake implements Brake {
     return key === BRAKE_KEY ? this.#steer(this.#steering(hub, context)) : this.#gate(key, context, hub);
   }
 
-  async rehearsal(hub: Reader, now: Date): Promise<() => Promise<Message[]>> {
+  async rehearsal(hub: Reader, now: Date): Promise<(edited: boolean) => Promise<Message[]>> {
     const before = await this.#read(hub);
-    return async () => {
-      const { record, revision } = await this.#read(hub);
+    return async (edited) => {
+      const { live, record, revision } = await this.#read(hub);
+      // By the time that edits are made there will be a record, and edits that leave the revision alone are never held.
+      if (edited && !live && revision.digest === before.revision.digest) return [];
       const earlier = { ...record, settled: record.settled ?? before.revision.parts };
       const next = knows(record, revision)
         ? record

@@ -7,6 +7,9 @@ import { digestOf, type Leaf, leavesOf } from './leaves.js';
 /** What a change does, told so that it compares with another cluster's. */
 export interface Effect {
   readonly digest: string;
+  /** Digests of the values that it replaces and of those that it sets. A change that takes it back has them reversed. */
+  readonly from: string;
+  readonly to: string;
   /** The fields that it touches, without their values. */
   readonly fields: readonly string[];
   readonly type: 'fills' | 'updates' | 'deletes';
@@ -54,9 +57,13 @@ export function effectOf(change: Change, cluster: string): Effect {
   const edits = change.type === 'patch' ? editsOf(change) : [];
   const { kind } = change.object;
   const fields = edits.map(({ path }) => general([kind, ...path.filter((part) => typeof part === 'string')].join()));
-  const wanted = edits.map(({ path, to }) => [path, to]);
+  const valuesOn = (side: 'from' | 'to') =>
+    digestOf(general(JSON.stringify([describe(change.object), edits.map((edit) => [edit.path, edit[side]])])));
+  const [from, to] = [valuesOn('from'), valuesOn('to')];
   return {
-    digest: digestOf(general(JSON.stringify([change.type, describe(change.object), change.reason, wanted]))),
+    digest: digestOf(to + general(change.reason)),
+    from,
+    to,
     fields: change.type === 'delete' ? [kind] : fields,
     type: change.type === 'delete' ? 'deletes' : edits.every(({ from }) => !from) ? 'fills' : 'updates',
   };
@@ -69,6 +76,7 @@ function editsOf({ object, patch }: Change & { type: 'patch' }): { path: Leaf[0]
   };
   const [before, after] = [leavesIn(object), leavesIn(patch)];
   return [...new Map([...before, ...after])]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([id, [path]]) => ({ path, from: before.get(id)?.[1], to: after.get(id)?.[1] }))
     .filter(({ from, to }) => from !== to);
 }

@@ -27,6 +27,8 @@ const progress = z.object({
   revision: z.string(),
   /** The digests of its changes. No other change is held. */
   changes: strings,
+  /** The digests of the values that they replace. */
+  replaced: strings,
   /** Its clusters. No other cluster is held. */
   waves: z.array(strings),
   /** How many waves have been let through. */

@@ -34,12 +34,14 @@ export async function weigh(record: RolloutRecord, revision: Revision, steering:
   const members = wide.map(({ member }) => member);
   const waves = layOut(members, reached, policy);
   const cause = causes.length > 0 ? `a change to ${someOf(causes)}` : 'what was pending when the brake first looked';
+  const effects = wide.flatMap(({ effects }) => effects);
   const draft = {
     settled: record.settled,
     status: { id: digestOf(revision.digest + now.toISOString()), cause },
     progress: {
       revision: revision.digest,
-      changes: [...new Set(wide.flatMap(({ effects }) => effects.map(({ digest }) => digest)))],
+      changes: [...new Set(effects.map(({ digest }) => digest))],
+      replaced: [...new Set(effects.map(({ from }) => from))],
       waves,
       opened: 0,
       openedAt: timestamp(now),
@@ -89,15 +91,14 @@ function fleetWide(due: readonly Due[], held: readonly string[], few: number): D
     .filter(({ effects }) => effects.length > 0);
 }
 
-/** A cause can be undone in other words than it was done. Then only the clusters that it reached have work to do. */
+/** A cause can be undone in other words than it was done. What is then due puts back the values that it replaced. */
 function looksUndone({ progress }: OpenRecord, due: readonly Due[], wide: readonly Due[], few: number): boolean {
-  const { reached, waiting } = tally(progress);
-  const [wasReached, held] = [new Set(reached), new Set(progress.changes)];
-  const others = wide.filter(({ member }) => !wasReached.has(member.name));
-  // With nothing to mend, an input may just be missing for the moment.
-  const mends = reached.length === 0 || due.some(({ member }) => wasReached.has(member.name));
-  const stillDue = others.some(({ effects }) => effects.some(({ digest }) => held.has(digest)));
-  return mends && !stillDue && others.length <= few && others.length < waiting.length;
+  const [held, replaced] = [new Set(progress.changes), new Set(progress.replaced)];
+  const putsBack = ({ type, to }: Effect) => type !== 'deletes' && replaced.has(to);
+  // With nothing to put back, an input may just be missing for the moment.
+  const mends = progress.opened === 0 || due.some(({ effects }) => effects.some(putsBack));
+  const stillDue = wide.some(({ effects }) => effects.some(({ digest }) => held.has(digest)));
+  return mends && !stillDue && wide.filter(({ effects }) => !effects.every(putsBack)).length <= few;
 }
 
 function isCoveredBy({ progress }: OpenRecord, wide: readonly Due[]): boolean {

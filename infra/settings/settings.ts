@@ -5,7 +5,7 @@ import { CONTROLLER_DEFAULTS } from '../../eventing/controller/controller.js';
 import { isDnsLabel } from '../../eventing/kube/names.js';
 import { rolloutPolicy } from '../../eventing/rollout/policy.js';
 import { sweepLeaseGrant } from '../../eventing/telemetry/sweep-leases.js';
-import { braked } from './brakes.js';
+import { braked, exceptingOnly } from './brakes.js';
 import type { Preset } from '../../functions/presets.js';
 import { type Catalogue, choose, type FunctionChoice } from './choice.js';
 import { SettingsFile } from './file.js';
@@ -84,7 +84,9 @@ export async function loadSetup(
   for (const { name, settings } of definitions) {
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
-  const runtime = file.parseSection('runtime', runtimeSettings, (section) => runtimeSettings.parse(section));
+  const runtime = file.parseSection('runtime', runtimeSettings, (section) =>
+    runtimeSettings.superRefine(exceptingOnly(sectionNames)).parse(section),
+  );
   file = reserving(runtime.namespace, chosen, file);
   if (preset) file = informingTakeOver(runtime.namespace, chosen, file);
   return {

@@ -12,14 +12,14 @@ export async function rehearsal(
   functions: readonly HubFunction[],
   hub: Reader,
   now: Date,
-): Promise<() => Promise<RunResult[]>> {
+): Promise<(edited: boolean) => Promise<RunResult[]>> {
   const unseen = (error: unknown) => [warn(`its rollout cannot be shown: ${asError(error).message}`)];
   const begun = functions.flatMap((fn) => (fn.brake ? [{ fn, finish: fn.brake.rehearsal(hub, now) }] : []));
   await Promise.allSettled(begun.map(({ finish }) => finish));
-  return () =>
+  return (edited) =>
     Promise.all(
       begun.map(async ({ fn, finish }) => {
-        const messages = await finish.then((tell) => tell()).catch(unseen);
+        const messages = await finish.then((tell) => tell(edited)).catch(unseen);
         return { fn, key: ROLLOUT, writes: [], messages, errors: [] };
       }),
     );

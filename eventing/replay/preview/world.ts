@@ -55,7 +55,7 @@ export async function play(world: World, jobs: readonly Job[], edits: readonly E
   const rehearse = await rehearsal(swept, kube, now);
   const journal = new Journal(hub);
   const made = makeEdits(hub, edits, now);
-  const runs = [await rehearse()];
+  const runs = [await rehearse(edits.length > 0)];
 
   const loop = new Loop({ kube, now: () => now, functions: functions.map(withoutBrake), actors, onlyKey: key });
   const stopListening = hub.onChange((change) => loop.raise(change));

@@ -16,6 +16,7 @@ import { parseTime, stateOption } from '../flags.js';
 import { type HubChoice, lookAt } from '../hub-or-state.js';
 import { namespaceOption } from '../namespace-option.js';
 import { setupFor } from '../options.js';
+import { warnIfOld } from '../plan/checks.js';
 import { redact } from '../redact.js';
 
 export function register(program: Command): void {
@@ -55,6 +56,7 @@ async function statusOf(
 ): Promise<FleetStatus | Story> {
   // Taken before the hub is read, so that a long read makes no lease look older than it was.
   const now = flags.now ?? new Date();
+  if (flags.state && !flags.now) await warnIfOld(kube, functions, now, process.stderr);
   const hub = await readHub(kube, namespace, name);
   if (name === undefined) {
     // A dump may well have been taken without hubfn's own namespace.

@@ -129,6 +129,15 @@ for (const [name, undo] of [
   });
 }
 
+t.test('a new change is no undoing, though it concerns only the clusters that were reached', async (t) => {
+  const fleet = await settledFleet(20);
+  await fleet.put(release('v2'));
+  await fleet.pass(23);
+  for (const name of fleet.running('v1')) await fleet.put(member(name, { labels: { pin: 'v0' } }));
+  await fleet.put(release('bad'));
+  t.strictSame(fleet.running('bad'), FIRST);
+});
+
 t.test('a second bad change meets the same first wave, and a fix goes there first', async (t) => {
   const fleet = await stoppedFleet();
   await fleet.put(release('worse'));
