@@ -2,7 +2,7 @@ import { UsageError } from '../../eventing/support/errors.js';
 import { sameKind } from '../../eventing/kube/objects.js';
 import type { Kind } from '../../eventing/kube/types.js';
 import { readInputs } from '../../eventing/replay/input/index.js';
-import type { Input } from '../../eventing/replay/input/types.js';
+import type { Input, ReadOptions } from '../../eventing/replay/input/types.js';
 import { Printer } from '../../eventing/replay/report/printer.js';
 import { OCM_CONVENTIONS } from '../../functions/_ocm/conventions.js';
 import { kindsMissingFrom } from '../../functions/_ocm/dumps.js';
@@ -37,23 +37,25 @@ export function knownKinds({ definitions, sections }: Setup): Kind[] {
   return [...new Set(functions.flatMap(({ watches, access }) => [...watches, ...access]).map(({ kind }) => kind))];
 }
 
-/** Reads and checks files, and prints the warnings about them. */
+/** Reads and checks files, and prints the warnings about them. Only a replay can take its recordings `streamed`. */
 export async function readFiles(
   paths: readonly string[],
   kinds: readonly Kind[],
   stderr: Output,
+  recordings: ReadOptions['recordings'] = 'final',
 ): Promise<readonly Input[]> {
   if (paths.length === 0) return [];
-  const { inputs, warnings } = await readInputs(paths, { kinds, ...OCM_CONVENTIONS });
+  const { inputs, warnings } = await readInputs(paths, { kinds, recordings, ...OCM_CONVENTIONS });
   for (const warning of warnings) printWarning(stderr, warning);
   return inputs;
 }
 
 /** A dump or a recording holds only what it was taken for. Other functions would set about making all that it lacks. */
 export function warnOfUnrecorded(inputs: readonly Input[], { functions }: Setup, stderr: Output): void {
-  if (!inputs.some(({ type }) => type === 'recording')) warnOfPartialDump(inputs, functions, stderr);
+  const first = inputs.find(({ type }) => type === 'recording');
+  if (!first) warnOfPartialDump(inputs, functions, stderr);
   for (const input of inputs) {
-    if (input.type !== 'recording' || !input.functions) continue;
+    if (input.type !== 'recording' || !input.functions || (input.part && input !== first)) continue;
     const recorded = input.functions;
     const others = functions.map(({ name }) => name).filter((name) => !recorded.includes(name));
     if (others.length === 0) continue;

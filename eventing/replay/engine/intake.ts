@@ -36,6 +36,8 @@ export class Intake {
   readonly #hub: MemoryHub;
   readonly #applied = new Map<string, KubeObject>();
   readonly #recorded = new Map<string, KubeObject>();
+  /** The hub's objects that are as they were recorded, with no write of the replay's own to keep. */
+  readonly #asRecorded = new WeakSet<KubeObject>();
 
   constructor(hub: MemoryHub) {
     this.#hub = hub;
@@ -74,7 +76,7 @@ export class Intake {
 
   loadRecorded(object: KubeObject): void {
     this.#recorded.set(idOf(object), object);
-    this.#hub.load(object);
+    this.#asRecorded.add(this.#hub.load(object));
   }
 
   /**
@@ -90,6 +92,11 @@ export class Intake {
     const seenBefore = last !== undefined && last.metadata.uid === uid;
     // The replay has deleted it, and the recording has yet to catch up.
     if (seenBefore && !before) return {};
+    if (seenBefore && before && this.#asRecorded.delete(before)) {
+      const change = this.#update(before, object);
+      if (change.after) this.#asRecorded.add(change.after);
+      return change;
+    }
     // The uid tells a replacement of a recorded object from the recorded twin of one that the replay made.
     if (!before || (!seenBefore && last?.metadata.uid === before.metadata.uid)) return this.store(object);
     const previous = before.metadata.uid === uid ? last : undefined;

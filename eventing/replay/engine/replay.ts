@@ -5,6 +5,7 @@ import { describe, refOf } from '../../kube/objects.js';
 import { formatDuration, secondsAfter, secondsBetween } from '../../kube/time.js';
 import type { KubeObject, ObjectRef } from '../../kube/types.js';
 import { type Actor, withUpkeep } from './actor.js';
+import { streamOf, timeOf } from '../input/recordings.js';
 import type { Input, Origin } from '../input/types.js';
 import { eventOf, Intake, loadState, objectIn } from './intake.js';
 import { type RunResult, Loop, WHOLE_SWEEP } from './loop.js';
@@ -58,10 +59,15 @@ class Replay {
   #now: Date;
   /** From a recording's silence until its next tick. */
   #blind = false;
+  /** A recording's state has been loaded, which wakes nobody, and no tick has swept it yet. */
+  #unswept = false;
 
   constructor(options: ReplayOptions, onStep: (step: Step) => void) {
     const { functions, inputs, actor, advanceSeconds = 0 } = options;
-    const times = inputs.flatMap((input) => timeOf(input) ?? []);
+    const recordings = inputs.filter((input) => input.type === 'recording');
+    const times = [...inputs.map(timeOf), ...recordings.map(({ stream }) => stream?.endsAt)].filter(
+      (time) => time !== undefined,
+    );
     const start = options.now ?? times[0] ?? new Date();
     const end = secondsAfter(
       times.reduce((latest, time) => (time > latest ? time : latest), start),
@@ -72,7 +78,7 @@ class Replay {
     const now = () => this.#now;
     const hubAt = (time: Date) => withUpkeep(this.#hub, actor, () => time);
     this.#loop = new Loop({ kube: withUpkeep(this.#hub, actor, now), now, functions, actors: actor && [actor.fn] });
-    this.#tickers = functions.map((fn) => new Ticker(fn, { start, end, hubAt }));
+    this.#tickers = functions.map((fn) => new Ticker(fn, { start, end, recorded: recordings.length > 0, hubAt }));
   }
 
   async run(): Promise<KubeObject[]> {
@@ -91,7 +97,7 @@ class Replay {
       this.#loop.add(actor.fn, WHOLE_SWEEP);
       await this.#step({ title: `each ${actor.fn.name} starts`, routine: true });
     }
-    for (const input of inputs) await this.#take(input);
+    for await (const batch of streamOf(inputs)) for (const input of batch) await this.#take(input);
     if (advanceSeconds !== undefined) {
       await this.#moveClock(this.#end, { sweepFollows: true });
       for (const fn of functions) this.#loop.add(fn, WHOLE_SWEEP);
@@ -112,8 +118,10 @@ class Replay {
     await this.#moveClock(time, { sweepFollows: event?.type === 'tick' });
 
     if (input.type === 'recording') this.#recordings.set(origin.file, input.tickSeconds);
-    else if (input.type === 'state') this.#intake.loadRecorded(input.object);
-    else if (input.type === 'manifest') {
+    else if (input.type === 'state') {
+      this.#intake.loadRecorded(input.object);
+      this.#unswept = true;
+    } else if (input.type === 'manifest') {
       this.#catchUp(refOf(input.object));
       await this.#step({
         title: `${describe(input.object)} applied`,
@@ -128,7 +136,12 @@ class Replay {
       if (!recorded) this.#loop.deliver(event, object);
       const unknown = !change && !object ? ', but neither the event nor the hub holds it' : '';
       await this.#step({ title: `${describe(ref)} ${PAST_TENSE[verb]}${unknown}`, origin, change, routine: recorded });
+    } else if (event?.type === 'tick' && recorded && !this.#unswept) {
+      const pings: RunResult[][] = [];
+      for (const ticker of this.#tickers) pings.push(await ticker.recordedTick(this.#now, this.#loop));
+      this.#tell({ title: 'ping', origin, routine: true }, pings.flat());
     } else if (input.type === 'event') {
+      if (input.event.type === 'tick') this.#unswept = false;
       this.#loop.deliver(input.event);
       await this.#step({
         title: input.event.type === 'tick' ? 'ping' : input.cloudEvent.type,
@@ -185,8 +198,4 @@ class Replay {
     for (const ticker of this.#tickers) for (const run of runs) ticker.ran(run);
     this.#onStep({ ...cause, time: this.#now, runs });
   }
-}
-
-function timeOf(input: Input): Date | undefined {
-  return input.type === 'recording' ? input.startedAt : eventOf(input)?.time;
 }

@@ -1,30 +1,38 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BRAKE_KEY } from '../../api/brake.js';
 import type { HubFunction } from '../../api/function.js';
+import type { Message } from '../../api/plan.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
-import { refOf } from '../../kube/objects.js';
+import { refOf, sameKind } from '../../kube/objects.js';
 import type { Kube } from '../../kube/types.js';
 import { planKey, reconcile } from '../../controller/reconcile.js';
 import { ownKeysOf } from '../../controller/routing.js';
+import { Agenda } from './agenda.js';
 import { type RunResult, type Loop, WHOLE_SWEEP } from './loop.js';
 import { ReadIndex } from './read-index.js';
-import { waitsIn } from './messages.js';
+import { timeless, waitsIn } from './messages.js';
 
 export interface Timeline {
   readonly start: Date;
   readonly end: Date;
+  /** A recording's ticks stand for sweeps, which would also tell of a new warning. */
+  readonly recorded: boolean;
   /** The hub as it will look at `time` if nothing else happens. */
   readonly hubAt: (time: Date) => Kube;
 }
 
 interface LastRun {
-  readonly waits: readonly string[];
+  readonly messages: readonly Message[];
   /** It will fail again until something that it read changes. */
   failed: boolean;
 }
 
 /** A tick sweeps in full, survey included, once this share of the keys has come due since the last full sweep. */
 const SHARE_WORTH_A_SWEEP = 0.1;
+/** A recorded tick also does when the last survey is this old, since a survey can warn while no key has work. */
+const SURVEY_MS = 300_000;
+/** A key whose inputs change again within this many ticks, as a lease's do, is asked only that far ahead at first. */
+const NEAR_TICKS = 8;
 
 /**
  * One function's ticks, without a sweep at each. A plan depends only on what it reads and on the time. So whenever
@@ -37,11 +45,15 @@ export class Ticker {
   readonly #lastRuns = new Map<string, LastRun>();
   readonly #toForecast = new Set<string>();
   /** Ticks are numbered from the start. */
-  readonly #alarms = new Map<string, number>();
+  readonly #alarms = new Agenda();
+  /** For keys that have no work up to some tick, the first tick of which nothing is known. */
+  readonly #horizons = new Agenda();
+  readonly #lastForecasts = new Map<string, number>();
   /** The times that plans have asked for, which need not be those of ticks. */
-  readonly #requeues = new Map<string, number>();
+  readonly #requeues = new Agenda();
   /** Until the first sweep, the keys are not known. */
   #swept = false;
+  #surveyedAt = 0;
   #dueSinceSweep = 0;
 
   constructor(fn: HubFunction, timeline: Timeline) {
@@ -50,7 +62,8 @@ export class Ticker {
   }
 
   changed(change: HubChange): void {
-    if (!this.#swept) return;
+    const object = change.after ?? change.before;
+    if (!this.#swept || !object || !this.#fn.access.some(({ kind }) => sameKind(kind, object))) return;
     for (const key of this.#reads.take(change)) {
       this.#toForecast.add(key);
       const last = this.#lastRuns.get(key);
@@ -69,48 +82,56 @@ export class Ticker {
       this.#dueSinceSweep = 0;
       return;
     }
-    if (requeueAt) this.#requeues.set(key, requeueAt.getTime());
-    else this.#requeues.delete(key);
+    this.#requeues.set(key, requeueAt?.getTime());
     // The brake names its own times, and to ask it about others would plan the whole fleet for each.
     if (key === BRAKE_KEY) return;
     if (!screened || !this.#lastRuns.has(key)) this.#toForecast.add(key);
-    this.#lastRuns.set(key, { waits: waitsIn(messages), failed: errors.length > 0 });
+    this.#lastRuns.set(key, { messages, failed: errors.length > 0 });
   }
 
   /** The first time after `now` that has work: a tick, or a time that a plan asked for. Above `limit`, it is a guess. */
   async nextDue(now: Date, limit: number): Promise<number> {
-    let first = await this.#nextTick(now, limit);
-    for (const time of this.#requeues.values()) first = Math.min(first, Math.max(time, now.getTime()));
-    return first;
-  }
-
-  async #nextTick(now: Date, limit: number): Promise<number> {
-    const next = this.#tickAt(now) + 1;
-    if (this.#timeOf(next) > limit) return Infinity;
-    if (!this.#swept) return this.#timeOf(next);
-
-    for (const key of this.#toForecast) await this.#forecast(key, next);
-    this.#toForecast.clear();
-    let first = Infinity;
-    for (const tick of this.#alarms.values()) first = Math.min(first, tick);
-    return this.#timeOf(Math.max(first, next));
+    const requeue = Math.max(this.#requeues.first, now.getTime());
+    const [next, last] = [this.#tickAt(now) + 1, this.#tickAt(new Date(limit))];
+    if (next > last) return requeue;
+    if (this.#swept) await this.#lookAhead(next, last);
+    return Math.min(requeue, this.#timeOf(this.#swept ? Math.max(this.#alarms.first, next) : next));
   }
 
   /** Runs the keys that asked for this time, and at a tick does what a sweep would. */
-  async tick(now: Date, loop: Loop): Promise<RunResult[]> {
-    for (const [key, time] of this.#requeues) if (time <= now.getTime()) loop.add(this.#fn, key);
-    if (this.#timeOf(this.#tickAt(now)) !== now.getTime()) return loop.settle();
+  tick(now: Date, loop: Loop): Promise<RunResult[]> {
+    const tick = this.#tickAt(now);
+    this.#addRequeues(now, loop);
+    return this.#timeOf(tick) === now.getTime() ? this.#runDue(tick, now, loop) : loop.settle();
+  }
 
-    const due = [...this.#alarms].filter(([, tick]) => tick <= this.#tickAt(now)).map(([key]) => key);
+  /** Does what a sweep would at a recording's tick, which may fall between two of the function's own. */
+  async recordedTick(now: Date, loop: Loop): Promise<RunResult[]> {
+    const tick = this.#tickFrom(now);
+    await this.#lookAhead(tick, tick);
+    this.#addRequeues(now, loop);
+    return this.#runDue(tick, now, loop, now.getTime() - this.#surveyedAt >= SURVEY_MS);
+  }
+
+  #addRequeues(now: Date, loop: Loop): void {
+    for (const [key] of this.#requeues.upTo(now.getTime())) loop.add(this.#fn, key);
+  }
+
+  async #runDue(tick: number, now: Date, loop: Loop, surveyIsOld = false): Promise<RunResult[]> {
+    const due = this.#alarms.upTo(tick).map(([key]) => key);
     for (const key of due) {
-      this.#alarms.delete(key);
+      this.#alarms.set(key);
       this.#toForecast.add(key);
     }
     this.#dueSinceSweep += due.length;
 
-    const sweep = () => (loop.add(this.#fn, WHOLE_SWEEP), loop.settle());
-    const worthIt = this.#fn.survey && this.#dueSinceSweep >= this.#lastRuns.size * SHARE_WORTH_A_SWEEP;
-    if (!this.#swept || worthIt) return sweep();
+    const sweep = () => {
+      this.#surveyedAt = now.getTime();
+      loop.add(this.#fn, WHOLE_SWEEP);
+      return loop.settle();
+    };
+    const manyDue = due.length > 0 && this.#dueSinceSweep >= this.#lastRuns.size * SHARE_WORTH_A_SWEEP;
+    if (!this.#swept || (this.#fn.survey && (manyDue || surveyIsOld))) return sweep();
 
     for (const key of due.sort()) loop.add(this.#fn, key);
     const runs = await loop.settle();
@@ -122,27 +143,44 @@ export class Ticker {
   /** The keys that wait no longer, though they have not run since: a wait can end with a change that wakes nobody. */
   async endedWaits(now: Date): Promise<RunResult[]> {
     const runs: RunResult[] = [];
-    for (const [key, { waits }] of this.#lastRuns) {
-      if (waits.length === 0) continue;
+    for (const [key, { messages }] of this.#lastRuns) {
+      if (waitsIn(messages).length === 0) continue;
       const run = await reconcile(this.#fn, key, { kube: this.#timeline.hubAt(now), now: () => now, dryRun: true });
       if (waitsIn(run.messages).length === 0) runs.push({ fn: this.#fn, key, writes: [], messages: [], errors: [] });
     }
     return runs;
   }
 
-  // An alarm is never put off: one that rings early costs a run, and is then set anew.
-  async #forecast(key: string, next: number): Promise<void> {
-    let [idle, busy] = [next, Math.min(this.#alarms.get(key) ?? Infinity, this.#tickAt(this.#timeline.end))];
-    const soon = await this.#hasWork(key, next);
-    if (this.#lastRuns.get(key)?.failed) return;
-    if (soon) busy = next;
-    else if (busy <= next || !(await this.#hasWork(key, busy))) return;
-
-    while (busy - idle > 1) {
-      const middle = Math.floor((idle + busy) / 2);
-      if (await this.#hasWork(key, middle)) busy = middle;
-      else idle = middle;
+  /** Sets every alarm that falls between these ticks. */
+  async #lookAhead(next: number, last: number): Promise<void> {
+    const end = this.#tickFrom(this.#timeline.end);
+    for (const key of this.#toForecast) {
+      this.#alarms.set(key);
+      this.#horizons.set(key);
+      const soon = await this.#hasWork(key, next);
+      const restless = next - (this.#lastForecasts.get(key) ?? -Infinity) <= NEAR_TICKS && next + NEAR_TICKS > last;
+      this.#lastForecasts.set(key, next);
+      if (this.#lastRuns.get(key)?.failed) continue;
+      if (soon) this.#alarms.set(key, next);
+      else await this.#search(key, next, restless ? Math.min(next + NEAR_TICKS, end) : end);
     }
+    this.#toForecast.clear();
+    for (const [key, unknown] of this.#horizons.upTo(last)) await this.#search(key, unknown - 1, end);
+  }
+
+  /** Looks for the first tick with work after `idle`, as far as `far`. */
+  async #search(key: string, idle: number, far: number): Promise<void> {
+    if (far <= idle || !(await this.#hasWork(key, far))) {
+      this.#horizons.set(key, far < this.#tickFrom(this.#timeline.end) ? far + 1 : undefined);
+      return;
+    }
+    let [low, busy] = [idle, far];
+    while (busy - low > 1) {
+      const middle = Math.floor((low + busy) / 2);
+      if (await this.#hasWork(key, middle)) busy = middle;
+      else low = middle;
+    }
+    this.#horizons.set(key);
     this.#alarms.set(key, busy);
   }
 
@@ -151,15 +189,27 @@ export class Ticker {
     const kube = this.#reads.reader(key, this.#timeline.hubAt(now));
     try {
       const { stages, messages } = await planKey(this.#fn, key, { kube, now });
-      return stages.length > 0 || !isDeepStrictEqual(waitsIn(messages), this.#lastRuns.get(key)?.waits ?? []);
+      return (
+        stages.length > 0 || !isDeepStrictEqual(this.#gist(messages), this.#gist(this.#lastRuns.get(key)?.messages))
+      );
     } catch {
       // The run will meet the same error, and report it.
       return true;
     }
   }
 
+  #gist(messages: readonly Message[] = []): string[] {
+    const counts = ({ type }: Message) => type === 'wait' || (type === 'warning' && this.#timeline.recorded);
+    return messages.filter(counts).map(({ message }) => timeless(message));
+  }
+
   #timeOf(tick: number): number {
     return this.#timeline.start.getTime() + tick * this.#fn.tickSeconds * 1000;
+  }
+
+  /** The first tick that is not before `time`. */
+  #tickFrom(time: Date): number {
+    return this.#tickAt(new Date(time.getTime() - 1)) + 1;
   }
 
   #tickAt(time: Date): number {

@@ -11,7 +11,7 @@ import { readDocuments, TornLineError } from './documents.js';
 import { isEventDisplay, readEventDisplay, withoutLogPrefixes } from './event-display.js';
 import { decodeEvent, decodeRequest, eventInput } from './events.js';
 import type { ObjectReader } from './objects.js';
-import type { Place, Source } from './source.js';
+import type { Document, Place, Source } from './source.js';
 import type { Input } from './types.js';
 import type { Warnings } from './warnings.js';
 
@@ -40,16 +40,26 @@ export class FileReader {
       : readDocuments(withoutLogPrefixes(source), this.warnings);
     let empty = true;
     try {
-      for (const { value, place } of documents) {
+      for (const document of documents) {
         empty = false;
-        this.#take(value, place);
+        this.take(document);
       }
     } catch (error) {
       if (!(error instanceof TornLineError && this.#recording)) throw error;
       this.warnings.add(error.origin, 'the recording ends in the middle of this line, which is left out.');
     }
     if (empty) this.warnings.add({ file: source.file, line: 1 }, NO_INPUT);
-    this.#endRecording();
+    this.end();
+  }
+
+  take({ value, place }: Document): void {
+    this.#take(value, place);
+  }
+
+  end(): void {
+    if (this.#recording?.ready !== false) return;
+    const message = 'this recording stops within its starting state, so objects may be missing.';
+    this.warnings.add(this.#recording.header, message);
   }
 
   #take(value: unknown, place: Place): void {
@@ -117,16 +127,18 @@ export class FileReader {
       );
     }
     const startedAt = decodeEvent(fields, place).event.time;
-    if (version !== RECORDING_VERSION || !startedAt) {
+    if ((version !== 1 && version !== RECORDING_VERSION) || !startedAt) {
       throw place.error("a recording's header needs a time and data.version. Restore the line that hubfn wrote.");
     }
-    this.#endRecording();
+    this.end();
     this.#recording = { header: place, ready: false };
     const stated = valueAt(fields, ['data', 'tickSeconds']);
     const tickSeconds = typeof stated === 'number' && stated > 0 ? stated : undefined;
     const named = valueAt(fields, ['data', 'functions']);
     const functions = Array.isArray(named) ? named.map(String) : undefined;
-    this.inputs.push({ type: 'recording', origin: place, startedAt, tickSeconds, functions });
+    const [series, number] = ['series', 'part'].map((field) => valueAt(fields, ['data', field]));
+    const part = typeof series === 'string' && typeof number === 'number' ? { series, number } : undefined;
+    this.inputs.push({ type: 'recording', origin: place, startedAt, tickSeconds, functions, part });
   }
 
   #recorded({ type, data }: Fields, place: Place): void {
@@ -140,12 +152,6 @@ export class FileReader {
       const kind = String(valueAt(data, ['kind']));
       this.warnings.add(place, `the recorder lost its watch on ${kind}. Only the net changes follow.`);
     }
-  }
-
-  #endRecording(): void {
-    if (this.#recording?.ready !== false) return;
-    const message = 'this recording stops within its starting state, so objects may be missing.';
-    this.warnings.add(this.#recording.header, message);
   }
 }
 

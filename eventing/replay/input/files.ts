@@ -3,6 +3,7 @@ import { basename, dirname } from 'node:path';
 import { UsageError } from '../../support/errors.js';
 import { bytesOf, decode, drain, unreadable } from './disk.js';
 import { CHART, filesIn, helmAdvice } from './folders.js';
+import { unpacked } from './gzip.js';
 import type { Source } from './source.js';
 import type { InputFile } from './types.js';
 import { Warnings } from './warnings.js';
@@ -27,5 +28,5 @@ export async function* filesAt(paths: readonly string[], warnings: Warnings): As
 }
 
 export async function* readSources(paths: readonly string[]): AsyncGenerator<Source> {
-  for await (const { name, bytes } of filesAt(paths, new Warnings())) yield decode(name, bytes);
+  for await (const file of filesAt(paths, new Warnings())) yield decode(file.name, await unpacked(file));
 }

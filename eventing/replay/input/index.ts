@@ -6,7 +6,9 @@ import type { Conventions } from './conventions.js';
 import { decode } from './disk.js';
 import { FileReader, NO_INPUT } from './file-reader.js';
 import { filesAt } from './files.js';
+import { unpacked } from './gzip.js';
 import { ObjectReader } from './objects.js';
+import { collect, isStreamed, openRecording } from './recordings.js';
 import { isSideFile } from './side-files.js';
 import type { Input, Inputs, ReadOptions } from './types.js';
 import { Warnings } from './warnings.js';
@@ -24,8 +26,20 @@ export async function readInputs(paths: readonly string[], options: ReadOptions 
   const objects = new ObjectReader(options, warnings);
   const rendered: Rendered = new Map();
 
-  for await (const { name, bytes, mayBeOther, kustomization } of filesAt(paths, warnings)) {
-    const source = decode(name, bytes);
+  for await (const file of filesAt(paths, warnings)) {
+    if (await isStreamed(file)) {
+      inputs.push(
+        await openRecording(
+          file,
+          options,
+          warnings,
+          inputs.findLast((input) => input.type === 'recording'),
+        ),
+      );
+      continue;
+    }
+    const { name, mayBeOther, kustomization } = file;
+    const source = decode(name, await unpacked(file));
     const start = inputs.length;
     try {
       new FileReader(inputs, objects, warnings).read(source);
@@ -36,7 +50,9 @@ export async function readInputs(paths: readonly string[], options: ReadOptions 
     }
     if (kustomization !== undefined) warnOfRivals(inputs.slice(start), kustomization, rendered, warnings);
   }
-  return { inputs, warnings: warnings.list() };
+  const { recordings } = options;
+  const wanted = recordings === 'streamed' ? inputs : await collect(inputs, { final: recordings === 'final' });
+  return { inputs: wanted, warnings: warnings.list() };
 }
 
 type Rendered = Map<string, { readonly kustomization: string; readonly object: KubeObject }>;

@@ -17,14 +17,26 @@ export type Input = { readonly origin: Origin } & (
   | (Decoded & { readonly type: 'event'; readonly object?: KubeObject })
   /** Part of a recording's starting state: to be loaded, and to run nothing. */
   | { readonly type: 'state'; readonly object: KubeObject }
-  /** A recording's header, which comes before its state and its events. */
-  | {
-      readonly type: 'recording';
-      readonly startedAt: Date;
-      readonly tickSeconds?: number;
-      readonly functions?: readonly string[];
-    }
+  | Recording
 );
+
+/** A recording's header, which comes before its state and its events. */
+export interface Recording {
+  readonly type: 'recording';
+  readonly origin: Origin;
+  readonly startedAt: Date;
+  readonly tickSeconds?: number;
+  readonly functions?: readonly string[];
+  /** Its place in a recording that rotates. */
+  readonly part?: { readonly series: string; readonly number: number };
+  /** Set where this input stands for the whole file, which `streamOf` then reads. */
+  readonly stream?: {
+    readonly endsAt: Date;
+    /** The file's last header. */
+    readonly last: Recording;
+    readonly batches: () => AsyncIterable<Input[]>;
+  };
+}
 
 export interface InputFile {
   readonly name: string;
@@ -38,6 +50,8 @@ export interface InputFile {
 export interface ReadOptions {
   /** The kinds that functions read. Objects of other kinds are carried along unchecked. */
   readonly kinds: readonly Kind[];
+  /** What is wanted of a compressed recording, if not all of it at once: to be streamed, or the state that it leaves. */
+  readonly recordings?: 'streamed' | 'final';
 }
 
 export interface Inputs {

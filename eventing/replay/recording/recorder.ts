@@ -18,6 +18,8 @@ export interface RecorderOptions {
 }
 
 const RELIST_RETRY_MS = 2000;
+/** The most that a killed recorder loses. Shorter batches would compress less well. */
+export const FLUSH_SECONDS = 5;
 
 /** Records a hub's state and then its changes. All writing goes through one queue, so the lines keep their order. */
 export class Recorder {
@@ -56,9 +58,11 @@ export class Recorder {
   /** Records until the signal aborts, and ends with a tick. Rejects if a line cannot be written. */
   async follow(signal: AbortSignal): Promise<void> {
     const ticker = setInterval(() => void this.#tickIfReachable(), this.options.tickSeconds * 1000);
+    const flusher = setInterval(() => this.#enqueue(() => this.options.writer.flush()), FLUSH_SECONDS * 1000);
     const end = AbortSignal.any([signal, this.#ended.signal]);
     if (!end.aborted) await once(end, 'abort');
     clearInterval(ticker);
+    clearInterval(flusher);
     this.#tick();
     this.#ended.abort();
     await this.#queue;

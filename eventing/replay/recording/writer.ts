@@ -5,7 +5,7 @@ import { withoutManagedFields } from '../../kube/objects.js';
 import type { Kind, KubeObject, ObjectRef } from '../../kube/types.js';
 import type { Redact } from '../../redaction/redact.js';
 import { TICK_TYPE, toCloudEvent } from '../../controller/events.js';
-import { RECORDING_GAP, RECORDING_HEADER, RECORDING_READY, RECORDING_STATE, RECORDING_VERSION } from './format.js';
+import { type Entry, RECORDING_GAP, RECORDING_HEADER, RECORDING_READY, RECORDING_STATE } from './format.js';
 
 export interface ObjectChange {
   readonly verb: EventVerb;
@@ -14,19 +14,27 @@ export interface ObjectChange {
   readonly object?: KubeObject;
 }
 
-/** Writes a recording's lines: each one a whole CloudEvent, redacted, in one write. */
+/** Where a recording goes. */
+export interface Sink {
+  write(entry: Entry): void;
+  /** Writes out what it has held back. */
+  flush?(): void;
+  close?(): void;
+}
+
+/** Makes a recording's entries, as format 1 has them: each one a whole CloudEvent, redacted. */
 export class RecordingWriter {
   /** What has been written so far. */
   readonly counts = { objects: 0, events: 0 };
 
   constructor(
     private readonly source: string,
-    private readonly write: (line: string) => void,
+    private readonly sink: Sink,
     private readonly redact: Redact,
   ) {}
 
   header(time: Date, about: Fields): void {
-    this.#own(RECORDING_HEADER, time, { version: RECORDING_VERSION, ...about });
+    this.#own(RECORDING_HEADER, time, { version: 1, ...about });
   }
 
   state(time: Date, kind: Kind, object: KubeObject): void {
@@ -52,14 +60,16 @@ export class RecordingWriter {
     this.#own(TICK_TYPE, time);
   }
 
+  flush(): void {
+    this.sink.flush?.();
+  }
+
   #own(type: string, time: Date, data?: unknown): void {
     this.#line({ specversion: '1.0', type, time: time.toISOString(), id: randomUUID(), source: this.source, data });
   }
 
-  // In plain ASCII, a line cannot be torn within a character, and cannot drive a terminal.
-  #line(event: unknown): void {
-    const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    this.write(`${JSON.stringify(this.redact(event)).replace(/[^ -~]/g, escape)}\n`);
+  #line(event: object): void {
+    this.sink.write(this.redact(event) as Entry);
   }
 }
 

@@ -1,4 +1,3 @@
-import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ClusterChoice } from '../../../eventing/kube/client/kubeconfig.js';
 import type { LiveClient } from '../../../eventing/kube/client/live-client.js';
@@ -6,12 +5,12 @@ import { ApiError, ifInstalled } from '../../../eventing/kube/errors.js';
 import { type Feed, feedsOf, unrecordedKinds } from '../../../eventing/replay/recording/feeds.js';
 import { Recorder } from '../../../eventing/replay/recording/recorder.js';
 import { RecordingWriter } from '../../../eventing/replay/recording/writer.js';
-import { asError, UsageError } from '../../../eventing/support/errors.js';
 import { createLog } from '../../../eventing/telemetry/log.js';
 import { connect, shutdownSignal } from '../../process/live.js';
 import type { Setup } from '../../settings/settings.js';
 import { parseDuration } from '../flags.js';
 import { parseSeconds, setupFor } from '../options.js';
+import { outputFor, requireRotatable } from '../recording-output.js';
 import { redact } from '../redact.js';
 
 /** About the longest that a timer can wait. */
@@ -21,12 +20,14 @@ export function register(program: Command): void {
   program
     .command('record')
     .description("write a live hub's state and then its events to a file, for replay")
-    .argument('[file]', 'a new file to write, or - for standard output', '-')
+    .argument('[file]', 'a new file to write, compressed if it ends in .gz, or - for standard output', '-')
     .option(
       '--duration <duration>',
       'stop after this long: 8h, or 0s for the state alone (default: at Ctrl-C)',
       parseLength,
     )
+    .option('--rotate-size <size>', 'go on in a new file after this much: 100M (needs a .gz file)', parseSize)
+    .option('--rotate-every <duration>', 'go on in a new file after this long: 1h (needs a .gz file)', parseDuration)
     .option('--tick-seconds <seconds>', "time between ticks (default: the functions' shortest tick)", parseSeconds)
     .action(async (file: string, _options, command: Command) => {
       await record(await setupFor(command), file, command.optsWithGlobals());
@@ -39,17 +40,18 @@ function parseLength(text: string): number {
   return seconds;
 }
 
+function parseSize(text: string): number {
+  const [, count, unit = ''] = /^(\d+(?:\.\d+)?)([KMG])(?:i?B|i)?$/i.exec(text) ?? [];
+  if (!Number(count)) throw new InvalidArgumentError('Give a size with its unit, such as 500K, 100M or 1G.');
+  return Number(count) * 1024 ** ('KMG'.indexOf(unit.toUpperCase()) + 1);
+}
+
 interface RecordOptions extends ClusterChoice {
+  readonly rotateSize?: number;
+  readonly rotateEvery?: number;
   /** Seconds to go on for, once the starting state is written. */
   readonly duration?: number;
   readonly tickSeconds?: number;
-}
-
-interface Output {
-  readonly write: (line: string) => void;
-  readonly close: () => void;
-  /** Removes what was written, where that can be done. */
-  readonly discard: () => void;
 }
 
 const WATCH_TRIAL_MS = 1000;
@@ -58,11 +60,14 @@ const WATCH_TRIAL_MS = 1000;
 async function record({ functions, runtime }: Setup, file: string, options: RecordOptions): Promise<void> {
   const log = createLog(runtime.logLevel);
   const feeds = feedsOf(functions);
+  const { rotateSize: bytes, rotateEvery: seconds } = options;
+  const rotation = (bytes ?? seconds) === undefined ? undefined : { bytes, seconds };
+  if (rotation) requireRotatable(file, rotation);
   const client = await connect(options, runtime);
   try {
     await checkAccess(client, feeds);
-    const output = file === '-' ? standardOutput() : newFile(file);
-    const writer = new RecordingWriter(client.server, output.write, redact);
+    const { sink, discard } = outputFor(file, rotation);
+    const writer = new RecordingWriter(client.server, sink, redact);
     const tickSeconds = options.tickSeconds ?? Math.min(...functions.map((fn) => fn.tickSeconds));
     const recorder = new Recorder(client, { feeds, writer, tickSeconds, log });
     const about = { functions: functions.map(({ name }) => name), unrecorded: unrecordedKinds(functions, feeds) };
@@ -72,13 +77,13 @@ async function record({ functions, runtime }: Setup, file: string, options: Reco
       writer.header(startedAt, { ...about, tickSeconds });
       await recorder.start(startedAt);
     } catch (error) {
-      output.discard();
+      discard();
       throw error;
     }
     const signal = stopSignal(options.duration);
     log.info({ ...about, server: client.server, objects: writer.counts.objects }, 'recording');
     await recorder.follow(signal);
-    output.close();
+    sink.close?.();
     log.info(writer.counts, 'recorded');
   } finally {
     client.close();
@@ -117,36 +122,4 @@ function stopSignal(seconds: number | undefined): AbortSignal {
   process.stdout.once('error', () => stop.abort());
   if (seconds !== undefined) setTimeout(() => stop.abort(), seconds * 1000).unref();
   return stop.signal;
-}
-
-function standardOutput(): Output {
-  return { write: (line) => process.stdout.write(line), close: () => undefined, discard: () => undefined };
-}
-
-function newFile(file: string): Output {
-  let descriptor: number;
-  try {
-    descriptor = openSync(file, 'wx', 0o600);
-  } catch (cause) {
-    const exists = (cause as NodeJS.ErrnoException).code === 'EEXIST';
-    const problem = exists
-      ? 'exists already. Choose another name, or remove it.'
-      : `cannot be created: ${asError(cause).message}`;
-    throw new UsageError(`${file} ${problem}`, { cause });
-  }
-  const close = () => closeSync(descriptor);
-  return {
-    write(line) {
-      try {
-        appendFileSync(descriptor, line);
-      } catch (cause) {
-        throw new Error(`${file} cannot be written: ${asError(cause).message}`, { cause });
-      }
-    },
-    close,
-    discard() {
-      close();
-      rmSync(file);
-    },
-  };
 }

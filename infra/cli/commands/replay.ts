@@ -89,7 +89,7 @@ async function replayFiles(
   }
   requireOneStandardInput([...files, ...(statePaths ?? []), ...(expect ?? [])]);
   const kinds = knownKinds(setup);
-  const inputs = await readFiles(files, kinds, stderr);
+  const inputs = await readFiles(files, kinds, stderr, to === undefined ? 'streamed' : 'final');
   if (to !== undefined) return sendAll(inputs, { url: parseUrl(to), kinds, printer: printerOn(stdout) });
 
   const bringsState = inputs.some(({ type }) => type === 'recording');

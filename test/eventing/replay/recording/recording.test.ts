@@ -7,6 +7,7 @@ import t from 'tap';
 import { conditionOf, objectOf } from 'hubfn';
 import { ConfigMap, Secret } from 'hubfn/kinds';
 import { feedsOf, unrecordedKinds } from '../../../../eventing/replay/recording/feeds.js';
+import { lineOf } from '../../../../eventing/replay/recording/format.js';
 import { Ledger } from '../../../../eventing/replay/recording/ledger.js';
 import { RecordingWriter } from '../../../../eventing/replay/recording/writer.js';
 import { AVAILABLE, ManagedCluster } from '../../../../functions/_ocm/cluster.js';
@@ -39,7 +40,7 @@ t.test('a replay warns of functions that the recording was not made for', async 
 
 function recording(...objects) {
   const lines = [];
-  const writer = new RecordingWriter('https://hub', (line) => lines.push(line), redactorWith([]));
+  const writer = new RecordingWriter('https://hub', { write: (entry) => lines.push(lineOf(entry)) }, redactorWith([]));
   writer.header(NOW, {});
   for (const object of objects) writer.state(NOW, ManagedCluster, object);
   writer.ready(NOW, []);
@@ -68,8 +69,8 @@ t.test('a recording gives its start, its state and its events', async (t) => {
 });
 
 t.test('a newer format, and state without its header, are refused', async (t) => {
-  const newer = readFileSync(VERSION_1, 'utf8').replace('"version":1', '"version":2');
-  t.match((await read(t, newer)).error, /^in:1: this recording has format version 2, .* Upgrade hubfn\.$/);
+  const newer = readFileSync(VERSION_1, 'utf8').replace('"version":1', '"version":3');
+  t.match((await read(t, newer)).error, /^in:1: this recording has format version 3, .* Upgrade hubfn\.$/);
   t.match((await read(t, recording(cluster('east')).slice(1).join(''))).error, /^in:1: this is part of a recording/);
 });
 
