@@ -84,7 +84,12 @@ function checked<T extends KubeObject>(kind: Kind<T>, object: T): T {
   return object;
 }
 
+/** Objects never change, and a replay or a cached sweep reads the same ones again and again. */
+const passed = new WeakMap<KubeObject, Kind>();
+
 function faultIn(kind: Kind, object: KubeObject): string | undefined {
+  if (passed.get(object) === kind) return undefined;
   const [issue] = issuesIn(kind.schema, object);
+  if (!issue) passed.set(object, kind);
   return issue && `${formatPath(issue.path)}: ${issue.message}`;
 }
