@@ -20,7 +20,19 @@ const LAYERS = {
   ],
   'eventing/kube/': ['client', 'memory'],
   'eventing/replay/': ['recording', 'input', 'engine', 'report', 'expect', 'send', 'preview'],
-  'infra/': ['local', 'settings', 'process', 'manifests', 'doctor', 'status', 'project', 'scaffold', 'bundle', 'cli'],
+  'infra/': [
+    'local',
+    'settings',
+    'process',
+    'manifests',
+    'doctor',
+    'status',
+    'project',
+    'scaffold',
+    'bundle',
+    'package',
+    'cli',
+  ],
 };
 
 const oneWay = Object.entries(LAYERS).flatMap(([parent, folders]) =>

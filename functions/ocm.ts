@@ -2,11 +2,13 @@
 
 export { ClusterManagementAddOn, ManagedClusterAddOn } from './_ocm/addon.js';
 export { KlusterletAddonConfig } from './_ocm/addon-config.js';
-export { ManagedCluster } from './_ocm/cluster.js';
-export { ManagedClusterSet, ManagedClusterSetBinding } from './_ocm/cluster-set.js';
+export { ACCEPTED, AVAILABLE, isAccepted, JOINED, ManagedCluster } from './_ocm/cluster.js';
+export { CLUSTER_SET_LABEL, ManagedClusterSet, ManagedClusterSetBinding } from './_ocm/cluster-set.js';
 export { Klusterlet } from './_ocm/klusterlet.js';
+export { AddOnPlacementScore, Placement, PlacementDecision } from './_ocm/models/placement/kinds.js';
 export { ManifestWork } from './_ocm/work.js';
 export { ClusterProfile } from './cluster-profiles/profile.js';
+export { HostedCluster } from './hosted-kubeconfig/hosted-cluster.js';
 
 export { default as addonEnable } from './addon-enable/index.js';
 export { default as addonLabel } from './addon-label/index.js';

@@ -92,6 +92,7 @@ export function setAnnotations(
   return patch(live, { metadata: { annotations } }, reason);
 }
 
+/** Holds up the object's deletion until `removeFinalizers`. Others' finalizers stay. */
 export function addFinalizers(live: KubeObject, finalizers: readonly string[], reason: string): Change | undefined {
   const present = live.metadata.finalizers ?? [];
   const missing = finalizers.filter((finalizer) => !present.includes(finalizer));
@@ -100,6 +101,7 @@ export function addFinalizers(live: KubeObject, finalizers: readonly string[], r
   return patch(live, { metadata: { finalizers: [...present, ...missing] } }, reason);
 }
 
+/** Lets the deletion go on, as far as these finalizers held it up. */
 export function removeFinalizers(
   live: KubeObject | undefined,
   finalizers: readonly string[],
@@ -111,6 +113,7 @@ export function removeFinalizers(
   return patch(live, { metadata: { finalizers: kept.length > 0 ? kept : null } }, reason);
 }
 
+/** A condition without its time, which follows from when its status changes. */
 export type WantedCondition = Omit<Condition, 'lastTransitionTime'>;
 
 /** `present` with each wanted condition put in its place. A transition time moves only when the status does. */

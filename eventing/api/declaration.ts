@@ -7,6 +7,7 @@ import type { Key } from './key.js';
 export const EVENT_VERBS = ['add', 'update', 'delete'] as const;
 export type EventVerb = (typeof EVENT_VERBS)[number];
 
+/** `patch/status` writes the status, and `patch/approval` approves a certificate request. */
 export type AccessVerb = 'get' | 'list' | 'create' | 'patch' | 'delete' | `patch/${Subresource}`;
 
 /** Maps an object's name to the keys that it concerns, if any. `namespace` is empty for a cluster-scoped object. */

@@ -15,6 +15,7 @@ type Declared<Settings> = {
   readonly [Part in keyof DeclarationSpec]: DeclarationSpec[Part] | ((settings: Settings) => DeclarationSpec[Part]);
 };
 
+/** What `defineFunction` takes. From `for` on, each part may also be a function of the settings. */
 export interface FunctionSpec<Settings, Facts> extends Declared<Settings> {
   /** Also the name of its Service and its account. */
   readonly name: string;

@@ -3,7 +3,7 @@
 // Declaring
 export { defineFunction, type FunctionDefinition, type FunctionSpec } from './function.js';
 export { type Config, defineConfig } from './config.js';
-export { defineKind } from '../kube/schema.js';
+export { defineKind, type KindSpec } from '../kube/schema.js';
 export type { AccessSpec, AccessVerb, EventVerb, Grant, KeyMapper, WatchSpec } from './declaration.js';
 export type { Key } from './key.js';
 
@@ -46,8 +46,8 @@ export {
   isDeleting,
   isOwnedBy,
   matchesSelector,
-  objectOf,
 } from '../kube/objects.js';
+export { objectOf } from './objects.js';
 export type { LabelSelector, Requirement } from '../kube/selector.js';
 export type { Condition, Kind, KubeObject, ObjectMeta, ObjectName, ObjectOf, Patch } from '../kube/types.js';
 

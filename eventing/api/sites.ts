@@ -44,6 +44,10 @@ export function traceChanges(): void {
   stacks ??= new WeakMap();
 }
 
+export function isTracing(): boolean {
+  return stacks !== undefined;
+}
+
 export function traced(change: Change): Change {
   stacks?.set(coreOf(change), new Error());
   return change;

@@ -1,5 +1,5 @@
 import type { Reader } from '../api/context.js';
-import type { Access, AccessVerb } from '../api/declaration.js';
+import { type Access, type AccessVerb, isRead } from '../api/declaration.js';
 import type { HubFunction } from '../api/function.js';
 import { formatPath } from '../kube/fields.js';
 import { describe, refTo, sameKind } from '../kube/objects.js';
@@ -11,15 +11,20 @@ import { TerminalError } from '../support/errors.js';
 import { refuseUnknown } from '../support/options.js';
 
 /** A function went beyond its declaration. Its generated RBAC would refuse too, so this fails on a laptop first. */
-function undeclared(fn: HubFunction, verb: AccessVerb, what: string): Error {
-  return new TerminalError(`${fn.name} may not ${verb} ${what}. Add that to the access in its declaration.`);
+function undeclared(fn: HubFunction, verb: AccessVerb, type: TypeMeta, what: string): Error {
+  // A stated read replaces all that `for`, `owns` and `watches` imply for the kind, so the line must keep that.
+  const kept = isRead(verb) ? fn.access.filter(({ kind }) => sameKind(kind, type)).flatMap(({ verbs }) => verbs) : [];
+  const verbs = [...new Set([verb, ...kept])].map((one) => `'${one}'`).join(', ');
+  return new TerminalError(
+    `${fn.name} may not ${verb} ${what}. Add to its access: { kind: ${type.kind}, verbs: [${verbs}] }`,
+  );
 }
 
 export function requireAccess(fn: HubFunction, verb: AccessVerb, type: TypeMeta, name: ObjectName): Access {
   const access = fn.access.find(
     ({ kind, verbs, scope }) => sameKind(kind, type) && verbs.includes(verb) && nameInScope(scope, name),
   );
-  if (!access) throw undeclared(fn, verb, describe(refTo(type, name)));
+  if (!access) throw undeclared(fn, verb, type, describe(refTo(type, name)));
   return access;
 }
 
@@ -52,7 +57,7 @@ export function checkedReader(fn: HubFunction, kube: HubReader, { skipMalformed 
     async list(kind, options = {}) {
       checkListOptions(kind, options);
       const access = listAccess(fn, kind, options);
-      if (!access) throw undeclared(fn, 'list', kind.plural);
+      if (!access) throw undeclared(fn, 'list', kind, kind.plural);
       const { scope, metadataOnly } = access;
       const listed = await kube.list(kind, {
         namespace: options.namespace ?? scope.namespace,

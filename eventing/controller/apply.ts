@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { AccessVerb } from '../api/declaration.js';
 import { asError, TerminalError } from '../support/errors.js';
 import type { HubFunction } from '../api/function.js';
-import { isStale } from '../kube/errors.js';
+import { isStale, isTransient } from '../kube/errors.js';
 import { type Fields, formatPath, patchedPaths, valueAt } from '../kube/fields.js';
 import { describe, isDeleting, objectId } from '../kube/objects.js';
 import type { KubeObject, Writer } from '../kube/types.js';
 import type { Change } from '../api/plan.js';
+import { siteOf, withSite } from '../api/sites.js';
 import { requireAccess } from './access-check.js';
 
 export interface Write {
@@ -117,7 +118,9 @@ async function applyChange(fn: HubFunction, writer: Writer, change: Change, curr
       }
     }
   } catch (error) {
-    return { change, outcome: isStale(error) ? 'stale' : 'failed', before, error: asError(error) };
+    if (isStale(error)) return { change, outcome: 'stale', before, error: asError(error) };
+    const site = isTransient(error) ? undefined : siteOf(change);
+    return { change, outcome: 'failed', before, error: withSite(site, asError(error)) };
   }
 }
 

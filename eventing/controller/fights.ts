@@ -3,7 +3,8 @@ import { patchedPaths, valueAt } from '../kube/fields.js';
 import { describe } from '../kube/objects.js';
 import { timestamp } from '../kube/time.js';
 import { type Change, type Message, warn } from '../api/plan.js';
-import { targetOf, type Write } from './apply.js';
+import { atSite, siteOf } from '../api/sites.js';
+import { fieldsOf, targetOf, type Write } from './apply.js';
 
 /** Setting a field to the same value this many times, each within QUIET_MS of the last, is a fight. */
 const ROUNDS = 10;
@@ -71,9 +72,13 @@ export class Fights {
     const response = urgent
       ? 'This write is too important to hold back'
       : `Holding it back until ${timestamp(new Date(conflict.until))}`;
+    const fields = change.type === 'patch' ? ` It sets ${fieldsOf(change).join(', ')}.` : '';
     return warn(
-      `${describe(change.object)}: ${otherWriterOf(change, this.#manager)} keeps undoing a ${change.type} ` +
-        `(${change.reason}). ${response}. Stop one of the two, or run this function with --dry-run.`,
+      atSite(
+        siteOf(change),
+        `${describe(change.object)}: ${otherWriterOf(change, this.#manager)} keeps undoing a ${change.type} ` +
+          `(${change.reason}). ${response}. Stop one of the two, or run this function with --dry-run.${fields}`,
+      ),
     );
   }
 
@@ -100,7 +105,7 @@ function nextRound(value: string, last: Conflict | undefined, now: number): Conf
 }
 
 /** Each field that a change sets, and a digest of its value. Whether the object exists counts as one field. */
-function wishesOf(change: Change): [field: string, value: () => string][] {
+export function wishesOf(change: Change): [field: string, value: () => string][] {
   const target = targetOf(change);
   if (change.type !== 'patch') return [[target, () => change.type]];
   // With the uid, since the first write to a new object of an old name undoes nothing.

@@ -1,9 +1,8 @@
-import { asError, isTerminal, TerminalError } from '../support/errors.js';
+import { asError, isTerminal } from '../support/errors.js';
 import type { Context } from '../api/context.js';
 import type { HubFunction } from '../api/function.js';
 import { ApiError, isTransient, KindMissingError } from '../kube/errors.js';
 import { wasReset } from '../kube/time.js';
-import { describe } from '../kube/objects.js';
 import type { Connect, Kube, KubeObject, Reader } from '../kube/types.js';
 import { type Change, type Message, waitFor } from '../api/plan.js';
 import { applyStages, targetOf, verbOf, type Write } from './apply.js';
@@ -14,6 +13,7 @@ import type { Fights } from './fights.js';
 import { checkedReader } from './access-check.js';
 import { Rereader } from './rereader.js';
 import { type Stages, toStages } from './stages.js';
+import { unsettled } from './unsettled.js';
 
 export interface Environment {
   readonly kube: Kube;
@@ -116,7 +116,7 @@ export async function reconcile(fn: HubFunction, key: string, environment: Envir
       writes.push(...inOrderOf(plan, tried.flat()));
       errors.push(...tried.flat().flatMap(({ outcome, error }) => (outcome === 'failed' && error ? [error] : [])));
       if (tried.flat().every(({ outcome }) => outcome === 'failed')) break;
-      if (pass === MAX_PASSES) throw unsettled(tried.flat(), writes);
+      if (pass === MAX_PASSES) throw unsettled(tried.flat(), writes, pass);
       reader.after(tried);
     }
   } catch (error) {
@@ -140,13 +140,4 @@ function isSameWrite(a: Change, b: Change): boolean {
 
 function planned(change: Change): Write {
   return { change, outcome: 'planned', before: change.type === 'create' ? undefined : change.object };
-}
-
-function unsettled(lastWrites: readonly Write[], allWrites: readonly Write[]): Error {
-  const objects = [...new Set(lastWrites.map(({ change }) => describe(change.object)))].join(', ');
-  const message = `${objects} still needed writing after ${MAX_PASSES} passes`;
-  // Passes that conflicts used up say nothing against the writes themselves.
-  return allWrites.some(({ outcome }) => outcome === 'stale')
-    ? new ApiError(409, 'Conflict', `${message}: someone else keeps changing it`)
-    : new TerminalError(`${message}: something undoes the write. Look for a webhook or another controller.`);
 }

@@ -1,64 +1,78 @@
 // Kinds that hubfn's own runtime does not read. They have types and no schema, so they weigh nothing in a bundle.
-import type * as k8s from '@kubernetes/client-node';
-import type { BodyOf } from './models.js';
+import type {
+  V1CronJob,
+  V1DaemonSet,
+  V1Ingress,
+  V1Job,
+  V1LimitRange,
+  V1NetworkPolicy,
+  V1Node,
+  V1PersistentVolumeClaim,
+  V1Pod,
+  V1PodDisruptionBudget,
+  V1ResourceQuota,
+  V1Service,
+  V1StatefulSet,
+} from '@kubernetes/client-node/dist/gen/models/all.js';
+import type { ObjectFrom } from './models.js';
 import { defineKind } from './schema.js';
-import type { Kind, KubeObject, ObjectOf } from './types.js';
+import type { Kind, KubeObject } from './types.js';
 
 /* @__NO_SIDE_EFFECTS__ */
-function common<Model>(
+function common<T extends KubeObject>(
   apiVersion: string,
   kind: string,
   plural: string,
   { namespaced = true, hasStatus = true } = {},
-): Kind<KubeObject & BodyOf<Model>> {
-  return defineKind<BodyOf<Model> & object>({ apiVersion, kind, plural, namespaced, hasStatus });
+): Kind<T> {
+  return defineKind<T>({ apiVersion, kind, plural, namespaced, hasStatus });
 }
 
-export const Pod = common<k8s.V1Pod>('v1', 'Pod', 'pods');
-export type Pod = ObjectOf<typeof Pod>;
+export type Pod = ObjectFrom<V1Pod>;
+export const Pod: Kind<Pod> = common('v1', 'Pod', 'pods');
 
-export const Service = common<k8s.V1Service>('v1', 'Service', 'services');
-export type Service = ObjectOf<typeof Service>;
+export type Service = ObjectFrom<V1Service>;
+export const Service: Kind<Service> = common('v1', 'Service', 'services');
 
-export const Node = common<k8s.V1Node>('v1', 'Node', 'nodes', { namespaced: false });
-export type Node = ObjectOf<typeof Node>;
+export type Node = ObjectFrom<V1Node>;
+export const Node: Kind<Node> = common('v1', 'Node', 'nodes', { namespaced: false });
 
-export const PersistentVolumeClaim = common<k8s.V1PersistentVolumeClaim>(
+export type PersistentVolumeClaim = ObjectFrom<V1PersistentVolumeClaim>;
+export const PersistentVolumeClaim: Kind<PersistentVolumeClaim> = common(
   'v1',
   'PersistentVolumeClaim',
   'persistentvolumeclaims',
 );
-export type PersistentVolumeClaim = ObjectOf<typeof PersistentVolumeClaim>;
 
-export const ResourceQuota = common<k8s.V1ResourceQuota>('v1', 'ResourceQuota', 'resourcequotas');
-export type ResourceQuota = ObjectOf<typeof ResourceQuota>;
+export type ResourceQuota = ObjectFrom<V1ResourceQuota>;
+export const ResourceQuota: Kind<ResourceQuota> = common('v1', 'ResourceQuota', 'resourcequotas');
 
-export const LimitRange = common<k8s.V1LimitRange>('v1', 'LimitRange', 'limitranges', { hasStatus: false });
-export type LimitRange = ObjectOf<typeof LimitRange>;
+export type LimitRange = ObjectFrom<V1LimitRange>;
+export const LimitRange: Kind<LimitRange> = common('v1', 'LimitRange', 'limitranges', { hasStatus: false });
 
-export const StatefulSet = common<k8s.V1StatefulSet>('apps/v1', 'StatefulSet', 'statefulsets');
-export type StatefulSet = ObjectOf<typeof StatefulSet>;
+export type StatefulSet = ObjectFrom<V1StatefulSet>;
+export const StatefulSet: Kind<StatefulSet> = common('apps/v1', 'StatefulSet', 'statefulsets');
 
-export const DaemonSet = common<k8s.V1DaemonSet>('apps/v1', 'DaemonSet', 'daemonsets');
-export type DaemonSet = ObjectOf<typeof DaemonSet>;
+export type DaemonSet = ObjectFrom<V1DaemonSet>;
+export const DaemonSet: Kind<DaemonSet> = common('apps/v1', 'DaemonSet', 'daemonsets');
 
-export const Job = common<k8s.V1Job>('batch/v1', 'Job', 'jobs');
-export type Job = ObjectOf<typeof Job>;
+export type Job = ObjectFrom<V1Job>;
+export const Job: Kind<Job> = common('batch/v1', 'Job', 'jobs');
 
-export const CronJob = common<k8s.V1CronJob>('batch/v1', 'CronJob', 'cronjobs');
-export type CronJob = ObjectOf<typeof CronJob>;
+export type CronJob = ObjectFrom<V1CronJob>;
+export const CronJob: Kind<CronJob> = common('batch/v1', 'CronJob', 'cronjobs');
 
-export const NetworkPolicy = common<k8s.V1NetworkPolicy>('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies', {
+export type NetworkPolicy = ObjectFrom<V1NetworkPolicy>;
+export const NetworkPolicy: Kind<NetworkPolicy> = common('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies', {
   hasStatus: false,
 });
-export type NetworkPolicy = ObjectOf<typeof NetworkPolicy>;
 
-export const Ingress = common<k8s.V1Ingress>('networking.k8s.io/v1', 'Ingress', 'ingresses');
-export type Ingress = ObjectOf<typeof Ingress>;
+export type Ingress = ObjectFrom<V1Ingress>;
+export const Ingress: Kind<Ingress> = common('networking.k8s.io/v1', 'Ingress', 'ingresses');
 
-export const PodDisruptionBudget = common<k8s.V1PodDisruptionBudget>(
+export type PodDisruptionBudget = ObjectFrom<V1PodDisruptionBudget>;
+export const PodDisruptionBudget: Kind<PodDisruptionBudget> = common(
   'policy/v1',
   'PodDisruptionBudget',
   'poddisruptionbudgets',
 );
-export type PodDisruptionBudget = ObjectOf<typeof PodDisruptionBudget>;

@@ -1,8 +1,8 @@
-import type { V1Deployment } from '@kubernetes/client-node';
+import type { V1Deployment } from '@kubernetes/client-node/dist/gen/models/all.js';
 import * as z from 'zod';
-import type { BodyOf } from './models.js';
+import type { ObjectFrom } from './models.js';
 import { defineKind } from './schema.js';
-import type { ObjectOf } from './types.js';
+import type { Kind } from './types.js';
 
 const container = z.object({
   name: z.string(),
@@ -15,7 +15,7 @@ const pod = z.object({
   volumes: z.array(z.object({ name: z.string() })).nullish(),
 });
 
-export const Deployment = defineKind<BodyOf<V1Deployment>>({
+export const Deployment: Kind<Deployment> = defineKind<Deployment>({
   apiVersion: 'apps/v1',
   kind: 'Deployment',
   plural: 'deployments',
@@ -23,4 +23,4 @@ export const Deployment = defineKind<BodyOf<V1Deployment>>({
   hasStatus: true,
   fields: { spec: z.object({ replicas: z.int().optional(), template: z.object({ spec: pod }) }).optional() },
 });
-export type Deployment = ObjectOf<typeof Deployment>;
+export type Deployment = ObjectFrom<V1Deployment>;

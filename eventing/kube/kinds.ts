@@ -1,51 +1,57 @@
-import type * as k8s from '@kubernetes/client-node';
+import type {
+  V1ConfigMap,
+  V1Lease,
+  V1Namespace,
+  V1Secret,
+  V1ServiceAccount,
+} from '@kubernetes/client-node/dist/gen/models/all.js';
 import * as z from 'zod';
 import { stringMap } from './metadata.js';
-import type { BodyOf } from './models.js';
+import type { ObjectFrom } from './models.js';
 import { defineKind } from './schema.js';
-import type { ObjectOf } from './types.js';
+import type { Kind, ObjectOf } from './types.js';
 
 const strings = z.array(z.string());
 
-export const Namespace = defineKind<BodyOf<k8s.V1Namespace>>({
+export const Namespace: Kind<Namespace> = defineKind<Namespace>({
   apiVersion: 'v1',
   kind: 'Namespace',
   plural: 'namespaces',
   namespaced: false,
   hasStatus: true,
 });
-export type Namespace = ObjectOf<typeof Namespace>;
+export type Namespace = ObjectFrom<V1Namespace>;
 
-export const ConfigMap = defineKind<BodyOf<k8s.V1ConfigMap>>({
+export const ConfigMap: Kind<ConfigMap> = defineKind<ConfigMap>({
   apiVersion: 'v1',
   kind: 'ConfigMap',
   plural: 'configmaps',
   namespaced: true,
   fields: { data: stringMap.optional() },
 });
-export type ConfigMap = ObjectOf<typeof ConfigMap>;
+export type ConfigMap = ObjectFrom<V1ConfigMap>;
 
 /** The values in `data` are base64. Write those, and not `stringData`, which is never read back. */
-export const Secret = defineKind<BodyOf<k8s.V1Secret>>({
+export const Secret: Kind<Secret> = defineKind<Secret>({
   apiVersion: 'v1',
   kind: 'Secret',
   plural: 'secrets',
   namespaced: true,
   fields: { type: z.string().optional(), data: stringMap.optional() },
 });
-export type Secret = ObjectOf<typeof Secret>;
+export type Secret = ObjectFrom<V1Secret>;
 
-export const ServiceAccount = defineKind<BodyOf<k8s.V1ServiceAccount>>({
+export const ServiceAccount: Kind<ServiceAccount> = defineKind<ServiceAccount>({
   apiVersion: 'v1',
   kind: 'ServiceAccount',
   plural: 'serviceaccounts',
   namespaced: true,
 });
-export type ServiceAccount = ObjectOf<typeof ServiceAccount>;
+export type ServiceAccount = ObjectFrom<V1ServiceAccount>;
 
 export const KubeEvent = defineKind({ apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true });
 
-export const Lease = defineKind<BodyOf<k8s.V1Lease>>({
+export const Lease: Kind<Lease> = defineKind<Lease>({
   apiVersion: 'coordination.k8s.io/v1',
   kind: 'Lease',
   plural: 'leases',
@@ -63,7 +69,7 @@ export const Lease = defineKind<BodyOf<k8s.V1Lease>>({
       .optional(),
   },
 });
-export type Lease = ObjectOf<typeof Lease>;
+export type Lease = ObjectFrom<V1Lease>;
 
 const policyRule = z.object({
   verbs: strings,

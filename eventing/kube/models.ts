@@ -1,4 +1,4 @@
-import type { Condition } from './types.js';
+import type { Condition, KubeObject } from './types.js';
 
 /** The fields that client-node renames, since other languages reserve their names. */
 type WireName<Field> = Field extends `_${infer Name}` ? Name : Field;
@@ -16,5 +16,5 @@ export type Json<Model> = Model extends Date
         }
       : Model;
 
-/** What a model has beside the fields of every object. */
-export type BodyOf<Model> = Json<Omit<Model, 'apiVersion' | 'kind' | 'metadata'>>;
+/** The objects of a kind, from its model. */
+export type ObjectFrom<Model> = KubeObject & Json<Omit<Model, 'apiVersion' | 'kind' | 'metadata'>>;

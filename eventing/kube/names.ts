@@ -17,11 +17,13 @@ export function isObjectName(text: string): boolean {
   return text !== '.' && text !== '..' && /^[^/%\p{Cc}\p{Cs}]{1,512}$/u.test(text);
 }
 
+/** The form of the key of a label or an annotation. */
 export function isLabelKey(text: string): boolean {
   const slash = text.indexOf('/');
   return LABEL_NAME.test(text.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(text.slice(0, slash)));
 }
 
+/** The form of a label's value, which may be empty. */
 export function isLabelValue(text: string): boolean {
   return text === '' || LABEL_NAME.test(text);
 }

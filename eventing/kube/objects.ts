@@ -66,6 +66,7 @@ export function versionOf(resourceVersion: unknown): number | undefined {
   return isNumber ? Number(resourceVersion) : undefined;
 }
 
+/** Deletion has begun, and finalizers are holding the object. */
 export function isDeleting(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }
@@ -75,10 +76,12 @@ export function isReleased(object: KubeObject): boolean {
   return isDeleting(object) && !object.metadata.finalizers?.length;
 }
 
+/** False for an object that is absent. */
 export function hasFinalizer(object: KubeObject | undefined, finalizer: string): boolean {
   return object?.metadata.finalizers?.includes(finalizer) ?? false;
 }
 
+/** The condition of this type in the object's status, if it has one. */
 export function conditionOf(
   object: { status?: { conditions?: Condition[] | null } } | undefined,
   type: string,
@@ -86,10 +89,12 @@ export function conditionOf(
   return object?.status?.conditions?.find((condition) => condition.type === type);
 }
 
+/** An entry for a child's `ownerReferences`, by which Kubernetes deletes the child with this object. */
 export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true, blockOwnerDeletion: true };
 }
 
+/** Whether one of its owner references names this object. */
 export function isOwnedBy(object: KubeObject, kind: Kind, name: string): boolean {
   return object.metadata.ownerReferences?.some((owner) => sameKind(owner, kind) && owner.name === name) ?? false;
 }

@@ -15,6 +15,7 @@ export function issuesIn(schema: z.ZodType, value: unknown): z.core.$ZodIssue[] 
   return z.validate(checker.schema, value) ? [] : (schema.safeParse(value).error?.issues ?? []);
 }
 
+/** A kind's names and scope, as its CRD states them. */
 export type KindSpec = Pick<Kind, 'apiVersion' | 'kind' | 'plural' | 'namespaced'> &
   Partial<Pick<Kind, 'hasStatus' | 'needsManagedFields'>>;
 

@@ -3,10 +3,12 @@ export function timestamp(time: Date): string {
   return time.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
+/** Negative if `later` is the earlier. */
 export function secondsBetween(earlier: Date | string, later: Date | string): number {
   return (new Date(later).getTime() - new Date(earlier).getTime()) / 1000;
 }
 
+/** A later time, or with negative seconds an earlier one. */
 export function secondsAfter(time: Date | string, seconds: number): Date {
   return new Date(new Date(time).getTime() + seconds * 1000);
 }

@@ -21,6 +21,7 @@ export interface TypeMeta {
   readonly kind: string;
 }
 
+/** A cluster-scoped object has no namespace. */
 export interface ObjectName {
   readonly namespace?: string;
   readonly name: string;
@@ -42,6 +43,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends TypeMeta {
   readonly schema: z.ZodType<T>;
 }
 
+/** The type of a kind's objects: `ObjectOf<typeof Widget>`. */
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
 type Named<T> = { [Field in keyof T as string extends Field ? never : Field]: T[Field] };

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import type { Watch } from '../api/declaration.js';
 import type { FunctionDefinition, HubFunction } from '../api/function.js';
 import { atSite, type Site, siteIn, traceChanges, withSite } from '../api/sites.js';
+import { checkEmits } from '../controller/emitter.js';
+import { toStages } from '../controller/stages.js';
 import { asError, TerminalError } from '../support/errors.js';
 import { Mistake } from '../support/options.js';
 import { Hangs } from './hangs.js';
@@ -79,11 +81,12 @@ function contained(fn: HubFunction, origin: Site | undefined): HubFunction {
     async plan(key, context) {
       const fault = unroutable.get(key);
       if (fault) throw fault;
-      const plan = await planning((counted) => fn.plan(key, counted), context);
-      if (Array.isArray(plan)) return [plan, misspeltFields(fn, plan)];
-      throw new TerminalError(
-        atSite(lineWith('plan', origin), 'A plan must return a list of steps. For none, return [].'),
-      );
+      return planning(async (counted) => {
+        const plan = await fn.plan(key, counted);
+        // The runtime checks this too, but knows of no line.
+        checkEmits(fn, toStages(plan, context.now));
+        return [plan, misspeltFields(fn, plan)];
+      }, context);
     },
     survey: survey && ((context) => surveying(survey, context)),
   };

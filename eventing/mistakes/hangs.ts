@@ -7,6 +7,9 @@ const PATIENCE_MS = 5000;
 /** Once a function has hung, a sweep must not wait as long for each of its keys. */
 const SPENT_PATIENCE_MS = 50;
 
+/** Counts up while things move, for whoever looks for a plan that never lets a timer fire. */
+export const progress = { steps: 0 };
+
 /**
  * Gives up on a plan that waits for something other than its context. Reads and requests have deadlines of their own,
  * and no timer can fire between two of them, so neither a slow hub nor a busy machine counts against a plan.
@@ -17,6 +20,7 @@ export class Hangs {
   constructor(private readonly complaint: () => Error) {}
 
   async run<T, C extends PlanContext>(work: (context: C) => Promise<T>, context: C): Promise<T> {
+    progress.steps++;
     let pending = 0;
     let timer: NodeJS.Timeout | undefined;
     const hung = new Promise<never>((_resolve, reject) => {
@@ -47,6 +51,7 @@ export class Hangs {
       const { kube, http } = context;
       return await Promise.race([work({ ...context, kube: counting(kube), http: http && counting(http) }), hung]);
     } finally {
+      progress.steps++;
       clearInterval(timer);
     }
   }

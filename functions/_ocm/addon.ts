@@ -9,7 +9,7 @@ export const ManagedClusterAddOn = defineKind({
   namespaced: true,
   hasStatus: true,
   fields: {
-    spec: z.object({ installNamespace: z.string().optional() }).optional(),
+    spec: z.object({ installNamespace: z.string().optional(), configs: z.array(z.unknown()).nullish() }).optional(),
     status: z
       .object({
         conditions,

@@ -13,6 +13,8 @@ export type Taint = z.infer<typeof taint>;
 const managedNamespace = z.object({ clusterSet: z.string().optional(), name: z.string(), conditions });
 export type ManagedNamespace = z.infer<typeof managedNamespace>;
 
+const quantities = z.record(z.string(), z.union([z.string(), z.number()])).nullish();
+
 export const ManagedCluster = defineKind({
   apiVersion: 'cluster.open-cluster-management.io/v1',
   kind: 'ManagedCluster',
@@ -25,12 +27,17 @@ export const ManagedCluster = defineKind({
         hubAcceptsClient: z.boolean().optional(),
         leaseDurationSeconds: z.int().optional(),
         taints: z.array(taint).optional(),
+        managedClusterClientConfigs: z
+          .array(z.object({ url: z.string().optional(), caBundle: z.string().optional() }))
+          .nullish(),
       })
       .optional(),
     status: z
       .object({
         conditions,
         version: z.object({ kubernetes: z.string().optional() }).optional(),
+        capacity: quantities,
+        allocatable: quantities,
         clusterClaims: z.array(z.object({ name: z.string().optional(), value: z.string().optional() })).nullish(),
         managedNamespaces: z.array(managedNamespace).nullish(),
       })
@@ -39,8 +46,11 @@ export const ManagedCluster = defineKind({
 });
 export type ManagedCluster = ObjectOf<typeof ManagedCluster>;
 
+/** The type of a cluster's condition: the hub has accepted it. */
 export const ACCEPTED = 'HubAcceptedManagedCluster';
+/** The type of a cluster's condition: its agent has a certificate, and has reported in. */
 export const JOINED = 'ManagedClusterJoined';
+/** The type of a cluster's condition: it is up. `Unknown` once its lease has expired. */
 export const AVAILABLE = 'ManagedClusterConditionAvailable';
 /** While it is False, the agent writes no status at all. */
 export const CLOCK_SYNCED = 'ManagedClusterConditionClockSynced';

@@ -9,11 +9,26 @@ export const ManifestWork = defineKind({
   namespaced: true,
   hasStatus: true,
   fields: {
-    spec: z.object({ workload: z.object({ manifests: z.array(z.unknown()).optional() }).optional() }).optional(),
+    spec: z
+      .object({
+        workload: z.object({ manifests: z.array(z.unknown()).optional() }).optional(),
+        deleteOption: z.unknown().optional(),
+        manifestConfigs: z.array(z.unknown()).nullish(),
+        executor: z.unknown().optional(),
+      })
+      .optional(),
     status: z
       .object({
         conditions,
-        resourceStatus: z.object({ manifests: z.array(z.object({ conditions })).optional() }).optional(),
+        resourceStatus: z
+          .object({
+            manifests: z
+              .array(
+                z.object({ conditions, resourceMeta: z.unknown().optional(), statusFeedback: z.unknown().optional() }),
+              )
+              .optional(),
+          })
+          .optional(),
       })
       .optional(),
   },

@@ -1,9 +1,10 @@
-// Builds dist/hubfn.js, the CLI, and one self-contained dist/<function>.mjs per function.
-import { chmod, rm } from 'node:fs/promises';
+// Builds dist/hubfn.js, the CLI; one self-contained dist/<function>.mjs per function; and dist/lib, for projects.
+import { chmod, mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { FUNCTIONS } from '../../functions/index.js';
 import { FOR_NODE } from '../project/compile.js';
+import { buildLibrary } from './library.js';
 import { BUNDLE_OPTIONS, ROOT } from './options.js';
 
 const names = FUNCTIONS.map(({ name }) => name);
@@ -22,5 +23,9 @@ async function buildCli(): Promise<void> {
   await chmod(join(ROOT, 'dist/hubfn.js'), 0o755);
 }
 
-await rm(join(ROOT, 'dist'), { recursive: true, force: true });
-await Promise.all([buildCli(), ...names.map(buildFunction)]);
+// The types take far longer to build, and so are left to `npm run prepare`.
+await mkdir(join(ROOT, 'dist'), { recursive: true });
+for (const entry of await readdir(join(ROOT, 'dist'))) {
+  if (entry !== 'types') await rm(join(ROOT, 'dist', entry), { recursive: true });
+}
+await Promise.all([buildCli(), buildLibrary(), ...names.map(buildFunction)]);

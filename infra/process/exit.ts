@@ -5,6 +5,10 @@ import { printable } from '../../eventing/support/text.js';
 export const EXIT_FAILED = 1;
 export const EXIT_USAGE = 2;
 
+export function complain(message: string): void {
+  process.stderr.write(`hubfn: ${printable(redactText(message))}\n`);
+}
+
 /** Runs a program's body. Whatever it throws becomes one message and an exit status, never a stack trace. */
 export async function runProgram(body: () => Promise<unknown>): Promise<void> {
   // After `| head` the command runs on unheard, since its status must not depend on who reads its output.
@@ -14,7 +18,7 @@ export async function runProgram(body: () => Promise<unknown>): Promise<void> {
   try {
     await body();
   } catch (error) {
-    process.stderr.write(`hubfn: ${printable(redactText(asError(error).message))}\n`);
+    complain(asError(error).message);
     process.exitCode = error instanceof UsageError ? EXIT_USAGE : EXIT_FAILED;
   }
 }

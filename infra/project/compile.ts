@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, BuildResult, Message, Plugin } from 'esbuild';
 import { located } from '../../eventing/mistakes/guard.js';
 import { UsageError } from '../../eventing/support/errors.js';
+import { catchRunaways } from './runaways.js';
 
 /** What every bundle has in common, hubfn's and a project's. The CommonJS packages inside one need a `require`. */
 export const FOR_NODE = {
@@ -17,7 +18,7 @@ export const FOR_NODE = {
   },
 } as const satisfies BuildOptions;
 
-const ENTRY_POINTS: Partial<Record<string, () => Promise<object>>> = {
+const OWN_MODULES: Partial<Record<string, () => Promise<object>>> = {
   hubfn: () => import('../../eventing/api/index.js'),
   'hubfn/kinds': () => import('../../eventing/api/kinds.js'),
   'hubfn/ocm': () => import('../../functions/ocm.js'),
@@ -28,13 +29,13 @@ const ownModules: Plugin = {
   name: 'own-modules',
   setup(bundler) {
     bundler.onResolve({ filter: /^hubfn(\/|$)/ }, ({ path }) => {
-      if (ENTRY_POINTS[path]) return { path, namespace: 'package' };
+      if (OWN_MODULES[path]) return { path, namespace: 'package' };
       return {
-        errors: [{ text: `A function cannot import ${path}. Choose from ${Object.keys(ENTRY_POINTS).join(', ')}` }],
+        errors: [{ text: `A function cannot import ${path}. Choose from ${Object.keys(OWN_MODULES).join(', ')}` }],
       };
     });
     bundler.onLoad({ filter: /./, namespace: 'package' }, async ({ path }) => {
-      const exported = (await ENTRY_POINTS[path]?.()) ?? {};
+      const exported = (await OWN_MODULES[path]?.()) ?? {};
       Reflect.set(globalThis, Symbol.for(path), exported);
       return { contents: `export const { ${Object.keys(exported).join()} } = globalThis[Symbol.for('${path}')];` };
     });
@@ -80,6 +81,7 @@ export async function evaluate({ outputFiles: [output] = [] }: BuildResult): Pro
   const folder = mkdtempSync(join(realpathSync(tmpdir()), 'hubfn-'));
   const file = join(folder, basename(output?.path ?? ''));
   process.setSourceMapsEnabled(true);
+  catchRunaways();
   try {
     writeFileSync(file, output?.contents ?? '');
     return (await import(pathToFileURL(file).href)) as Record<string, unknown>;

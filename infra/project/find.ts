@@ -11,7 +11,8 @@ export function findConfig(): string | undefined {
   return file;
 }
 
-export function requireConfig(): string {
+export function requireConfig({ project }: { readonly project?: boolean }): string {
+  if (project === false) throw new UsageError('This works on a project. Remove --no-project.');
   const file = findConfig();
   if (file) return file;
   throw new UsageError(`This folder has no ${CONFIG_FILE}. Go to a project's folder, or make one: hubfn init DIR`);

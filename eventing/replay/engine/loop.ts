@@ -15,6 +15,7 @@ import { reconcile, type Run } from '../../controller/reconcile.js';
 import { route } from '../../controller/routing.js';
 import { scan } from '../../controller/scan.js';
 import { withoutBookkeeping } from './brake.js';
+import { Overwrites } from './overwrites.js';
 
 /** Stands for a key where a sweep is meant. No real key is empty. */
 export const WHOLE_SWEEP = '';
@@ -54,6 +55,9 @@ export class Loop {
   readonly #jobs = new Map<string, Job>();
   readonly #actorJobs = new Map<string, Job>();
   readonly #facts = new Map<HubFunction, unknown>();
+  readonly #overwrites = new Overwrites();
+  /** Jobs that were found in a fight, and are left out until all is quiet. */
+  readonly #stoodDown = new Set<string>();
   #running?: Job;
 
   constructor(options: LoopOptions) {
@@ -91,7 +95,7 @@ export class Loop {
     if (fn === this.#running?.fn && key === this.#running.key) return;
     const jobs = this.#queueOf(fn);
     const job: Job = { fn, key, depth: (this.#running?.depth ?? 0) + 1 };
-    if (!jobs.has(idOf(job))) jobs.set(idOf(job), job);
+    if (!jobs.has(idOf(job)) && !this.#stoodDown.has(idOf(job))) jobs.set(idOf(job), job);
   }
 
   /** Works until all is quiet. Throws if the writes never end. */
@@ -103,6 +107,8 @@ export class Loop {
       if (key === WHOLE_SWEEP) await this.#sweep(fn, runs);
       else runs.push(await this.#run(fn, key));
     }
+    this.#stoodDown.clear();
+    this.#overwrites.nextRound();
     return runs;
   }
 
@@ -110,7 +116,12 @@ export class Loop {
     const run = withoutBookkeeping(await reconcile(fn, key, extended(this.#options, { survey: this.#facts.get(fn) })));
     // It takes a sweep to carry out a step of the brake's, too.
     if (awaitsBrake(run) || (key === BRAKE_KEY && run.writes.length > 0)) this.add(fn, WHOLE_SWEEP);
-    return { fn, ...run };
+
+    const { overwritten, fights } = this.#overwrites.learn({ fn, key }, run.writes);
+    for (const rival of overwritten) this.add(rival.fn, rival.key);
+    if (fights.length === 0) return { fn, ...run };
+    this.#stoodDown.add(idOf({ fn, key }));
+    return { fn, ...run, errors: [...run.errors, ...fights] };
   }
 
   async #sweep(fn: HubFunction, runs: RunResult[]): Promise<void> {

@@ -37,7 +37,7 @@ export const SAMPLE_IMAGE_MANIFEST = objectOf(
 const DEFAULT_SETS = Object.entries({
   default: { selectorType: 'ExclusiveClusterSetLabel' },
   global: { selectorType: 'LabelSelector', labelSelector: {} },
-}).map(([name, clusterSelector]) => objectOf(ManagedClusterSet, { name }, { spec: { clusterSelector } }));
+} as const).map(([name, clusterSelector]) => objectOf(ManagedClusterSet, { name }, { spec: { clusterSelector } }));
 
 /** What every hub has and few repositories hold, less what `objects` hold already. */
 export function givensBeside(objects: readonly KubeObject[]): KubeObject[] {

@@ -13,6 +13,9 @@ const COMMANDS: Record<string, () => Promise<{ register: (program: Command) => v
   rollout: () => import('./rollout.js'),
   doctor: () => import('./doctor.js'),
   functions: () => import('./functions.js'),
+  init: () => import('./init.js'),
+  new: () => import('./new.js'),
+  build: () => import('./build.js'),
   kind: () => import('./kind.js'),
 };
 

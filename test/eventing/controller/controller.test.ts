@@ -243,7 +243,7 @@ for (const [what, plan] of Object.entries(beyondItsDeclaration)) {
       memoryHub([original('a')]),
     );
     t.equal(await dispatch(changed(Original, 'a')), 'failed');
-    t.strictSame(said('error'), [`copier may not ${what}. Add that to the access in its declaration.`]);
+    t.match(said('error'), [`copier may not ${what}. Add to its access: { kind: `]);
     t.strictSame(only(what.split(' ')[0], calls), []);
   });
 }

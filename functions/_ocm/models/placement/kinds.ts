@@ -54,6 +54,7 @@ export const Placement = defineKind({
   namespaced: true,
   hasStatus: true,
 });
+export type Placement = ObjectOf<typeof Placement>;
 
 export const PlacementDecision = defineKind({
   apiVersion: `${GROUP}/v1beta1`,
