@@ -16,11 +16,11 @@ export async function catalogueFor(command: Command): Promise<Catalogue> {
 }
 
 export async function setupFor(command: Command, catalogue?: Catalogue): Promise<Setup> {
-  const { definitions, listed } = catalogue ?? (await catalogueFor(command));
+  const { definitions, listed, code } = catalogue ?? (await catalogueFor(command));
   if (listed?.length === 0 && !isChosen(command.optsWithGlobals())) {
     throw new UsageError('This project lists no functions. Add one: hubfn new NAME');
   }
-  return loadSetup(definitions, { ...command.optsWithGlobals<GlobalOptions>(), listed });
+  return { ...(await loadSetup(definitions, { ...command.optsWithGlobals<GlobalOptions>(), listed })), code };
 }
 
 /** A list of names, separated by commas. The option may be repeated. */

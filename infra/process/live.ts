@@ -51,7 +51,7 @@ export async function goLive(setup: Setup, options: LiveOptions, observers: read
   };
   const writers: Observer[] = [new EventRecorder(client, log)];
   if (sweepLeases) writers.push(new SweepLeases(client, { namespace, now, log, sweepSeconds, leaseSeconds }));
-  const dispatcher = new Dispatcher(withLiveBrakes(setup.functions, dryRun), {
+  const dispatcher = new Dispatcher(withLiveBrakes(setup, dryRun), {
     ...setup.runtime,
     kube: client,
     cache: new WatchCache(client, () => new Date()),

@@ -11,8 +11,8 @@ import { faultInName } from './names.js';
 
 /** Compiles and runs a project's config. */
 export async function loadProject(file: string): Promise<Catalogue> {
-  const exported = await evaluate(await compile({ ...forEvaluation(), entryPoints: [file] }));
-  return catalogueOf(file, exported.default);
+  const compiled = await compile({ ...forEvaluation(), entryPoints: [file] });
+  return { ...catalogueOf(file, (await evaluate(compiled)).default), code: compiled.outputFiles?.[0]?.hash };
 }
 
 /** Checks a config. Its functions come first, and the other built-in ones can still be chosen by name. */

@@ -8,6 +8,8 @@ export interface Catalogue {
   readonly definitions: readonly FunctionDefinition[];
   /** In a project, those that its config lists. They take the place of the built-in defaults. */
   readonly listed?: readonly string[];
+  /** A digest of the project's code, where that is not part of the running program. */
+  readonly code?: string;
 }
 
 /** The flags that choose functions. */
