@@ -90,7 +90,7 @@ export function runsByMember(runs: readonly RunResult[], fleet: Fleet): Map<stri
     const [first = member ?? '', ...others] = new Set(owners);
     const writesFor = (owner: string) => run.writes.filter((_, i) => owners[i] === owner);
     add(first, others.length > 0 ? { ...run, writes: writesFor(first) } : run);
-    for (const other of others) add(other, { ...run, writes: writesFor(other), messages: [], errors: [] });
+    for (const other of others) add(other, { ...run, writes: writesFor(other), messages: [], errors: [], emitted: [] });
   }
   return groups;
 }

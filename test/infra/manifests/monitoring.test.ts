@@ -1,7 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Registry } from 'prom-client';
 import t from 'tap';
+import { Metrics } from '../../../eventing/telemetry/metrics.js';
+import { rolloutMetrics } from '../../../eventing/telemetry/rollout-metrics.js';
 import { generate, ofKind, parseObjects } from '../../support/deployed.js';
 import { hubfn, ROOT } from '../../support/processes.js';
 import { needs, program } from '../../support/tools.js';
@@ -40,13 +43,19 @@ t.test('each alert has its paragraph, and each metric that is used is one that i
     t.equal(annotations.runbook, `docs/operations.md#${alert.toLowerCase()}`);
     t.ok(manual.includes(`\n### ${alert}\n`), alert);
   }
+  // Those of a function's survey are in its bundle.
+  const ofRollouts = new Registry();
+  rolloutMetrics(ofRollouts);
+  const registered = (await new Metrics().render()) + (await ofRollouts.metrics());
   const bundles = readdirSync(join(ROOT, 'dist')).filter((name) => name.endsWith('.mjs'));
   const code = bundles.map((name) => readFileSync(join(ROOT, 'dist', name), 'utf8')).join();
   const used = [...rules.map(({ expr }) => expr), ...queries]
     .join()
     .match(/(?<=hubfn_)\w+?(?=(_bucket|_sum|_count)?\{)/g);
   t.strictSame(
-    [...new Set(used)].filter((name) => !code.includes(`"${name}"`)),
+    [...new Set(used)].filter(
+      (name) => !registered.includes(`TYPE hubfn_${name} `) && !code.includes(`{name:"${name}",help`),
+    ),
     [],
   );
 });

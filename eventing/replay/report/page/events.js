@@ -38,7 +38,7 @@ function diffOf(lines, indent) {
 
 function reasonsOf(part, data) {
   return textsOf(part, data).flatMap((text) => {
-    const [, speaker = '', words] = /^(\S+(?=: | (?:waits for|warns:|notes:|failed:|is idle:)))?(.*)/s.exec(
+    const [, speaker = '', words] = /^(\S+(?=: | (?:waits for|would send|warns:|notes:|failed:|is idle:)))?(.*)/s.exec(
       headlineOf(text),
     );
     const heading = element('h3', failed(text) ? 'removed' : '', element('b', '', speaker), words);
@@ -57,7 +57,7 @@ function gistOf(parts, data) {
 }
 
 export function eventRow({ time, title, origin, cause, parts }, data, clock) {
-  const named = parts.map(([member]) => member).filter(Boolean);
+  const named = parts.map(([member]) => member).filter((name) => data.names.has(name));
   const about =
     named.length > 1 ? counted(named.length, data.noun) : named.filter((name) => !title.includes(name)).join();
   const heading = [

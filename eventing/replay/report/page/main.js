@@ -4,6 +4,7 @@ const MOST_LANES = 6;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId('data').textContent);
+data.names = new Set(data.members.map(({ name }) => name));
 const { noun, states, start, end } = data;
 const [search, from] = [byId('search'), byId('from')];
 
