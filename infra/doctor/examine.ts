@@ -36,9 +36,10 @@ export async function examine(
   const subject = { client, setup, functions, installation };
   const deployed = functions.flatMap((fn) => installation?.deployed(fn) ?? []);
   const accounts = installation ? deployed.map((one) => checkAccounts(client, installation, one)) : [];
+  const running = installation?.functions ?? [];
   const plain = platform
     ? platform === 'kubernetes'
-    : deployed.length > 0 && deployed.every(({ deployment }) => deployment);
+    : running.length > 0 && running.every(({ deployment }) => deployment);
 
   const all = async (checks: Promise<Finding[]>[]) => (await Promise.all(checks)).flat();
   return {

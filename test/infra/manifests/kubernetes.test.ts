@@ -55,7 +55,7 @@ t.test('plain Deployments, on a hub without Knative', NEEDS_HUB, async (t) => {
   await applyAll(hub, objects);
   await rbacInEffect(hub, objects);
   await hub.add(SAMPLE_IMAGE_MANIFEST);
-  const doctor = () => hubfn(['doctor', '--kubeconfig', hub.kubeconfig]);
+  const doctor = (...args) => hubfn(['doctor', '--kubeconfig', hub.kubeconfig, ...args]);
 
   await t.test('the policy and the budgets select the pods', async (t) => {
     const { spec: policy } = await kube.get(NetworkPolicy, { namespace: 'hubfn', name: 'hubfn' });
@@ -98,6 +98,7 @@ t.test('plain Deployments, on a hub without Knative', NEEDS_HUB, async (t) => {
     const { status, stdout } = await doctor();
     t.equal(status, 0, stdout);
     t.notMatch(stdout, /Knative|Broker/);
+    t.match(await doctor('--only', 'addon-label'), { status: 0, stdout: '--platform kubernetes --only addon-label' });
   });
 
   await t.test('their commands take a cluster from joining to detached, each under its own account', async (t) => {
