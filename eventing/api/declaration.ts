@@ -19,8 +19,9 @@ export interface WatchSpec extends Scope {
   /** All three by default, except that `owns` leaves out `add`. */
   readonly events?: readonly EventVerb[];
   /**
-   * What the plan depends on: `spec`, `metadata.labels[team]`, `status.conditions[Ready]`. hubfn's watcher sends no
-   * update that leaves them all as they were, unless it begins a deletion. What is missing here waits for a sweep.
+   * What the plan depends on: `spec`, `metadata.labels[team]`, `status.conditions[Ready]`, or only whether a field has
+   * one value, as in `status.conditions[Ready]=True`. hubfn's watcher sends no update that leaves them all as they were,
+   * unless it begins a deletion. A change to a field that is missing here waits for a sweep.
    */
   readonly fields?: readonly string[];
   /**

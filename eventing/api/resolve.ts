@@ -36,6 +36,7 @@ interface Source {
   readonly events: readonly EventVerb[];
   readonly fields?: readonly string[];
   readonly key: NonNullable<WatchSpec['key']>;
+  readonly hasDefaultKey: boolean;
 }
 
 /** Checks a declaration, and works out what it implies. Throws a Mistake that says which part is wrong. */
@@ -85,7 +86,15 @@ function sourceOf(part: Source['part'], entry: Kind | WatchSpec, primary?: Kind)
   const odd = fields?.find((path) => !isFieldPath(path));
   if (odd !== undefined)
     throw new Mistake(`${where}: ${odd} is not a field such as spec or metadata.labels[team].`, part);
-  return { part, kind, scope, events, fields, key: key ?? defaultKey(kind, primary ?? kind, where) };
+  return {
+    part,
+    kind,
+    scope,
+    events,
+    fields,
+    key: key ?? defaultKey(kind, primary ?? kind, where),
+    hasDefaultKey: !key,
+  };
 }
 
 // An event carries no owner references, so a child's name has to tell whose it is.
@@ -125,7 +134,10 @@ function withImplied(stated: readonly Access[], sources: readonly Source[]): Acc
   return access.filter(({ verbs }) => verbs.length > 0);
 }
 
-function watchOf({ part, kind, scope, events, fields: stated, key }: Source, access: readonly Access[]): Watch {
+function watchOf(
+  { part, kind, scope, events, fields: stated, key, hasDefaultKey }: Source,
+  access: readonly Access[],
+): Watch {
   const reads = access.filter((entry) => sameKind(entry.kind, kind) && entry.verbs.some(isRead));
   // A list shows only what exists. That tells of a key if the function cares when such an object appears, or made it.
   const tellsOfKeys = typeof key === 'function' && (part !== 'watches' || events.includes('add'));
@@ -137,7 +149,7 @@ function watchOf({ part, kind, scope, events, fields: stated, key }: Source, acc
     verbs: events,
     swept: tellsOfKeys && reads.some(({ verbs }) => verbs.includes('list')),
     ...(fields && events.includes('update') && { fields }),
-    ...((part === 'for' || isChild) && { skipsOwnWrites: true }),
+    ...((hasDefaultKey || isChild) && { skipsOwnWrites: true }),
     keysOf({ namespace = '', name }) {
       if (key === 'self') return [formatKey({ kind: kind.kind, namespace, name })];
       const keys = key === 'all' ? key : (key({ namespace, name }) ?? []);

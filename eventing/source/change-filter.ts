@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { EventVerb, Watched } from '../api/declaration.js';
 import { fieldManagerOf } from '../controller/apply.js';
-import { fieldAt } from '../kube/field-path.js';
+import { stateOfFields } from '../kube/field-path.js';
 import { nameInScope } from '../kube/scope.js';
 import type { KubeObject } from '../kube/types.js';
 
@@ -47,24 +47,13 @@ function takeIn({ name, watch, seen }: Memory, verb: EventVerb, object: KubeObje
   if (verb === 'delete' || (!fields && !skipsOwnWrites)) return 'news';
 
   const before = seen.get(uid);
-  const digest = fields && digestOf(object, fields);
+  const digest = fields && hash('sha1', stateOfFields(object, fields), 'base64');
   const ownWrites = skipsOwnWrites ? writesBy(fieldManagerOf({ name }), object) : 0;
   seen.set(uid, { digest, ownWrites });
 
   const isOwn = verb === 'add' ? ownWrites > 0 && managedFields?.length === 1 : before && ownWrites > before.ownWrites;
   const isSame = verb === 'update' && digest !== undefined && digest === before?.digest;
   return isOwn || isSame ? 'nothing new' : 'news';
-}
-
-function digestOf(object: KubeObject, fields: readonly string[]): string {
-  // These two move with every write.
-  const { resourceVersion, managedFields, ...metadata } = object.metadata;
-  const stable = { ...object, metadata };
-  return hash(
-    'sha1',
-    JSON.stringify([metadata.deletionTimestamp, fields.map((path) => fieldAt(stable, path))]),
-    'base64',
-  );
 }
 
 // The API server stamps a manager's entry, one for each subresource, when that manager writes and at no other time.

@@ -91,6 +91,9 @@ export function isAccepted(cluster: ManagedCluster): boolean {
   return verdict ? verdict.status === 'True' : !isAmong(cluster.metadata.name, SYSTEM_NAMES);
 }
 
+/** The fields that change what `isAccepted` says, for a watch. */
+export const ACCEPTANCE_FIELDS = ['spec.hubAcceptsClient', `status.conditions[${ACCEPTED}]=False`];
+
 /** What a function waits for meanwhile. */
 export const UNACCEPTED = 'the cluster to be accepted';
 

@@ -19,7 +19,7 @@ import {
   PAUSED_NOTE,
 } from '../_ocm/addon-config.js';
 import { byAddonNamespace, ClusterManagementAddOn, ManagedClusterAddOn } from '../_ocm/addon.js';
-import { ManagedCluster } from '../_ocm/cluster.js';
+import { ACCEPTANCE_FIELDS, ManagedCluster } from '../_ocm/cluster.js';
 import { imageManifestAccess, imageCautions, imageManifestWatch, imageSettings } from '../_ocm/images.js';
 import { KNOWN_ADDONS, planAddons } from './addons.js';
 import { createDefaultConfig } from './default-config.js';
@@ -45,7 +45,7 @@ export default defineFunction({
       .default(false)
       .describe("Notice a changed install-config Secret at once, rather than at its cluster's next event."),
   }),
-  for: ManagedCluster,
+  for: { kind: ManagedCluster, fields: ['metadata.labels', 'metadata.annotations', ...ACCEPTANCE_FIELDS] },
   watches: (settings) => [
     { kind: KlusterletAddonConfig, key: byOwnNamespace() },
     { kind: ManagedClusterAddOn, key: byAddonNamespace(KNOWN_ADDONS) },

@@ -22,8 +22,11 @@ const HEALTH = { True: 'available', False: 'unhealthy', Unknown: 'unreachable' }
 export default defineFunction({
   name: 'addon-label',
   summary: 'Labels each cluster with the add-ons it has switched on, GRC among them, and with their health',
-  for: ManagedCluster,
-  watches: [KlusterletAddonConfig, ManagedClusterAddOn],
+  for: { kind: ManagedCluster, fields: ['metadata.labels', `status.conditions[${AVAILABLE}]`] },
+  watches: [
+    { kind: KlusterletAddonConfig, fields: ['spec', 'metadata.annotations'] },
+    { kind: ManagedClusterAddOn, fields: [`status.conditions[${ADDON_AVAILABLE}]`] },
+  ],
   access: [
     { kind: ManagedCluster, verbs: ['patch'] },
     { kind: KlusterletAddonConfig, optional: true },

@@ -20,7 +20,7 @@ import {
   KlusterletAddonConfig,
 } from '../_ocm/addon-config.js';
 import { byAddonNamespace, ClusterManagementAddOn, ManagedClusterAddOn } from '../_ocm/addon.js';
-import { isAccepted, ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
+import { ACCEPTANCE_FIELDS, isAccepted, ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
 import { imageManifestAccess, imageCautions, imageManifestWatch } from '../_ocm/images.js';
 import { named } from '../_ocm/metadata.js';
 import { ManifestWork } from '../_ocm/work.js';
@@ -28,7 +28,7 @@ import { ADDONS, AGENT_GROUP } from './addons.js';
 import { objectionToHub } from './current-hub.js';
 import { BINDING_SUFFIX, readInstallation } from './installation.js';
 import { revoke } from './registration.js';
-import { ManagedClusterImageRegistry, pullSecretAccess } from './registry.js';
+import { ManagedClusterImageRegistry, pullSecretAccess, REGISTRY_LABEL } from './registry.js';
 import { pause, render } from './render.js';
 import { type Settings, settings } from './settings.js';
 import { teardown } from './teardown.js';
@@ -39,16 +39,30 @@ const byWorkName: KeyMapper = ({ namespace, name }) =>
 const OWN = ['list', 'create', 'patch', 'delete'] as const;
 // Not `owns`: nothing is done to the children of a config that is gone, so a sweep need not look for orphans.
 const DRIFT = ['update', 'delete'] as const;
+// A hub's other works may be many times as large. These have no label to select by, so each page is screened by name.
+const works = { kind: ManifestWork, nameContains: addonWorkPrefix('') };
 const bindings = { kind: RoleBinding, nameSuffix: BINDING_SUFFIX };
 
 export default defineFunction({
   name: 'addon-render',
   summary: "Renders each cluster's KlusterletAddonConfig into ManifestWorks, and tears them down in order",
   settings,
-  for: ManagedCluster,
+  for: {
+    kind: ManagedCluster,
+    fields: [
+      ...ACCEPTANCE_FIELDS,
+      'metadata.annotations',
+      `metadata.labels[${REGISTRY_LABEL}]`,
+      `metadata.finalizers[${ADDON_CLEANUP_FINALIZER}]`,
+      'status.version',
+    ],
+  },
   watches: (settings) => [
-    KlusterletAddonConfig,
-    { kind: ManifestWork, events: DRIFT, key: byWorkName },
+    {
+      kind: KlusterletAddonConfig,
+      fields: ['spec', 'metadata.annotations', 'metadata.finalizers', 'status.ocpGlobalProxy'],
+    },
+    { ...works, events: DRIFT, key: byWorkName },
     { kind: ManagedClusterAddOn, events: DRIFT, key: byAddonNamespace(ADDONS) },
     { ...bindings, events: DRIFT },
     { kind: ManagedClusterImageRegistry, key: 'all' },
@@ -57,7 +71,7 @@ export default defineFunction({
   access: (settings) => [
     { kind: KlusterletAddonConfig, verbs: ['patch', 'delete'] },
     { kind: ManagedCluster, verbs: ['patch'] },
-    { kind: ManifestWork, verbs: OWN },
+    { ...works, verbs: OWN },
     { kind: ManagedClusterAddOn, verbs: [...OWN, 'patch/status'] },
     { ...bindings, verbs: OWN },
     { kind: ManagedClusterImageRegistry, optional: true },

@@ -26,7 +26,7 @@ export const ManagedClusterImageRegistry = defineKind({
   },
 });
 
-const REGISTRY_LABEL = 'open-cluster-management.io/image-registry';
+export const REGISTRY_LABEL = 'open-cluster-management.io/image-registry';
 const PULL_SECRET_TYPE = 'kubernetes.io/dockerconfigjson';
 
 /** Where one cluster pulls its images from. */

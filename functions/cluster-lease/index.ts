@@ -15,7 +15,7 @@ import {
   waitFor,
 } from 'hubfn';
 import { Lease, microTimestamp, Namespace } from 'hubfn/kinds';
-import { ManagedClusterAddOn } from '../_ocm/addon.js';
+import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../_ocm/addon.js';
 import {
   ACCEPTED,
   AVAILABLE,
@@ -43,8 +43,11 @@ export default defineFunction({
   settings,
   // Renewals are too many to be events, and an expiry makes none. The tick does the watching.
   tickSeconds: 15,
-  for: ManagedCluster,
-  watches: [{ kind: ManagedClusterAddOn, events: ['update'] }],
+  for: {
+    kind: ManagedCluster,
+    fields: ['spec.taints', 'spec.leaseDurationSeconds', 'metadata.annotations', 'status.conditions'],
+  },
+  watches: [{ kind: ManagedClusterAddOn, events: ['update'], fields: [`status.conditions[${ADDON_AVAILABLE}]`] }],
   access: [
     { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },
     { kind: Lease, name: CLUSTER_LEASE, verbs: ['get', 'list', 'create'] },

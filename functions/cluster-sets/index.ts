@@ -19,10 +19,10 @@ export default defineFunction({
       .default(true)
       .describe("Keep the sets default and global, as OCM's DefaultClusterSet does."),
   }),
-  for: ManagedCluster,
+  for: { kind: ManagedCluster, fields: ['metadata.labels', 'status.managedNamespaces'] },
   watches: [
-    { kind: ManagedCluster, key: () => EVERY_SET },
-    { kind: ManagedClusterSet, key: 'all' },
+    { kind: ManagedCluster, fields: ['metadata.labels'], key: () => EVERY_SET },
+    { kind: ManagedClusterSet, fields: ['spec', 'metadata.annotations'], key: 'all' },
     { kind: ManagedClusterSetBinding, key: (binding) => ({ ...binding, kind: ManagedClusterSetBinding.kind }) },
   ],
   keys: ({ defaultSets }) => [

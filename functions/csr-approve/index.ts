@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineFunction, describe, note } from 'hubfn';
 import { isDnsLabel } from 'hubfn/kinds';
-import { CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
+import { ACCEPTED, CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
 import { CertificateSigningRequest, CLIENT_SIGNER, isPending } from './csr.js';
 import { decide } from './decision.js';
 
@@ -16,7 +16,14 @@ export default defineFunction({
   }),
   for: { kind: CertificateSigningRequest, selector: FOR_A_CLUSTER, events: ['add', 'update'] },
   // A cluster's name does not tell those of its requests.
-  watches: [{ kind: ManagedCluster, events: ['add', 'update'], key: 'self' }],
+  watches: [
+    {
+      kind: ManagedCluster,
+      events: ['add', 'update'],
+      fields: ['spec.hubAcceptsClient', `status.conditions[${ACCEPTED}]`],
+      key: 'self',
+    },
+  ],
   access: [{ kind: CertificateSigningRequest, verbs: ['get', 'list', 'patch/approval'] }],
   grants: [
     { apiGroups: ['certificates.k8s.io'], resources: ['signers'], resourceNames: [CLIENT_SIGNER], verbs: ['approve'] },

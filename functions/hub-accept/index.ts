@@ -10,7 +10,7 @@ import {
 } from 'hubfn';
 import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
-import { CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
+import { ACCEPTED, CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
 import { ManifestWork } from '../_ocm/work.js';
 import { objectsOf, readAccess, releaseWorkBinding, revokeAll } from './access.js';
 import { accept, autoAccept, deny, repairSharedRole } from './admission.js';
@@ -38,7 +38,17 @@ export default defineFunction({
   name: 'hub-accept',
   summary: 'Accepts, denies and detaches clusters: their namespace, RBAC and conditions',
   settings,
-  for: ManagedCluster,
+  for: {
+    kind: ManagedCluster,
+    fields: [
+      'spec.hubAcceptsClient',
+      'metadata.annotations',
+      `metadata.finalizers[${RESOURCE_FINALIZER}]`,
+      `metadata.finalizers[${ACCESS_FINALIZER}]`,
+      `status.conditions[${ACCEPTED}]`,
+      'status.conditions[Deleting]',
+    ],
+  },
   owns: [
     { kind: ClusterRole, ...ours, selector: FOR_A_CLUSTER, key: byRoleName },
     { kind: ClusterRoleBinding, ...ours, selector: FOR_A_CLUSTER, key: byRoleName },

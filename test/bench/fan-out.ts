@@ -32,11 +32,14 @@ async function measure(t, names) {
   await sleep(6000);
   const [deliveriesBefore, requestsBefore] = [router.deliveries.length, server.requests().length];
 
+  const start = await kube.latestVersion(ManagedCluster, {});
   const stop = new AbortController();
   t.teardown(() => stop.abort());
   const follow = async (kind, react) => {
+    let resourceVersion = start;
     while (!stop.signal.aborted) {
-      for await (const { type, object } of kube.watch(kind, { scope: {}, resourceVersion: '0', signal: stop.signal })) {
+      for await (const { type, object } of kube.watch(kind, { scope: {}, resourceVersion, signal: stop.signal })) {
+        resourceVersion = object.metadata.resourceVersion;
         if (type !== 'BOOKMARK') await react(object);
       }
     }

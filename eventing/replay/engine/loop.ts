@@ -2,6 +2,7 @@ import { awaitsBrake, BRAKE_KEY } from '../../api/brake.js';
 import type { Watch } from '../../api/declaration.js';
 import { asError } from '../../support/errors.js';
 import type { HubFunction } from '../../api/function.js';
+import { stateOfFields } from '../../kube/field-path.js';
 import { extended } from '../../kube/fields.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import { describe, refOf, sameKind } from '../../kube/objects.js';
@@ -83,7 +84,9 @@ export class Loop {
         const [was, is] = [before, after].map((version) => version && inScope(watch.scope, version));
         if (!was && !is) continue;
         const verb = was ? (is ? 'update' : 'delete') : 'add';
-        this.#addRouted(fn, route({ ...fn, watches: [watch] }, { type: 'object', id: '', verb, ref: refOf(object) }));
+        const routed = route({ ...fn, watches: [watch] }, { type: 'object', id: '', verb, ref: refOf(object) });
+        // A run that finds nothing to do is cheap here, and a sweep is not.
+        if (routed !== 'all' || verb !== 'update' || differ(before, after, watch)) this.#addRouted(fn, routed);
       }
     }
   }
@@ -158,6 +161,10 @@ export class Loop {
     if (job) this.#queueOf(job.fn).delete(idOf(job));
     return job;
   }
+}
+
+function differ(before: KubeObject | undefined, after: KubeObject | undefined, { fields }: Watch): boolean {
+  return !before || !after || !fields || stateOfFields(before, fields) !== stateOfFields(after, fields);
 }
 
 export function idOf({ fn, key }: Pick<Job, 'fn' | 'key'>): string {

@@ -6,16 +6,33 @@ import { NEEDS_HUB, realHub } from '../../support/real.js';
 import { declared, Original, original } from '../../support/runtime.js';
 
 const filterFor = (parts) => new ChangeFilter(declared(parts).watches.map((watch) => ({ name: 'test', watch })));
-const ready = (status) => ({ status: { conditions: [{ type: 'Ready', status }, { type: 'Other' }] } });
+const ready = (status, other) => ({
+  status: {
+    conditions: [
+      { type: 'Ready', status },
+      { type: 'Other', status: other },
+    ],
+  },
+});
 const withMetadata = (more) => ({ metadata: { name: 'a', ...more } });
 
-const FIELDS = ['spec', 'metadata.labels[example.com/team]', 'status.conditions[Ready]'];
+const FIELDS = [
+  'spec',
+  'metadata.labels[example.com/team]',
+  'metadata.finalizers[a/ours]',
+  'status.conditions[Ready]',
+  'status.conditions[Other]=False',
+];
 const updates = [
   { name: 'a declared field', change: { spec: { text: 'new' } }, told: true },
   { name: 'a declared label', change: withMetadata({ labels: { 'example.com/team': 'a' } }), told: true },
   { name: 'a declared condition', change: ready('False'), told: true },
   { name: 'a deletion that begins', change: withMetadata({ deletionTimestamp: '2030-01-01T12:00:00Z' }), told: true },
   { name: 'an object of another uid', change: withMetadata({ uid: 'unseen' }), told: true },
+  { name: 'a declared finalizer', change: withMetadata({ finalizers: ['a/ours'] }), told: true },
+  { name: 'a condition, to its declared status', change: ready('True', 'False'), told: true },
+  { name: 'a condition, to another status', change: ready('True', 'Unknown'), told: false },
+  { name: 'another finalizer', change: withMetadata({ finalizers: ['a/theirs'] }), told: false },
   { name: 'another label', change: withMetadata({ labels: { other: 'a' } }), told: false },
   { name: 'another condition', change: { status: { conditions: [{ type: 'Ready', status: 'True' }] } }, told: false },
 ];
