@@ -40,7 +40,8 @@ export const copier = (changes = {}) =>
     .configure();
 
 /** What a declaration comes to, with all that it implies. */
-export const declared = (parts) => fn.defineFunction({ name: 'test', summary: 'Tests', ...parts }).configure();
+export const declared = (parts) =>
+  fn.defineFunction({ name: 'test', summary: 'Tests', plan: async () => [], ...parts }).configure();
 
 export const watchOf = (spec) => declared({ watches: [spec] }).watches[0];
 

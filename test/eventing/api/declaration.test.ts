@@ -1,4 +1,3 @@
-import { defineFunction } from 'hubfn';
 import { ConfigMap, Namespace, Secret } from 'hubfn/kinds';
 import t from 'tap';
 import { route } from '../../../eventing/controller/routing.js';
@@ -80,6 +79,6 @@ const mistakes = [
 
 for (const { parts, want } of mistakes) {
   t.test(`refuses: ${want.source}`, async (t) => {
-    t.throws(() => defineFunction({ name: 'mine', ...parts }).configure(), { name: 'TerminalError', message: want });
+    t.throws(() => declared(parts), { name: 'TerminalError', message: want });
   });
 }

@@ -25,8 +25,11 @@ const events = functions
 
 t.test('an event reaches exactly the functions that declare its kind, scope and verb', async (t) => {
   const wrong = events.filter(({ kind, event }) => {
+    // No filter dialect matches within a name.
     const hears = (watch) =>
-      sameKind(watch.kind, kind) && watch.verbs.includes(event.verb) && nameInScope(watch.scope, event.ref);
+      sameKind(watch.kind, kind) &&
+      watch.verbs.includes(event.verb) &&
+      nameInScope({ ...watch.scope, nameContains: '' }, event.ref);
     const wanted = functions.filter(({ watches }) => watches.some(hears)).map(({ name }) => `${name}-events`);
     return takers(toCloudEvent(event, kind, 'https://hub')).join() !== wanted.join();
   });
