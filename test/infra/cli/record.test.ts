@@ -1,5 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { constants, gunzipSync } from 'node:zlib';
 import t from 'tap';
 import { conditionOf, objectOf } from 'hubfn';
 import { Lease, microTimestamp, Secret } from 'hubfn/kinds';
@@ -8,6 +11,7 @@ import { inScope } from '../../../eventing/kube/scope.js';
 import { feedsOf } from '../../../eventing/replay/recording/feeds.js';
 import { KlusterletAddonConfig } from '../../../functions/_ocm/addon-config.js';
 import { ACCEPTED, AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
+import { ManifestWork } from '../../../functions/_ocm/work.js';
 import addonLabel from '../../../functions/addon-label/index.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import hostedKubeconfig from '../../../functions/hosted-kubeconfig/index.js';
@@ -206,6 +210,65 @@ t.test('hubfn record', NEEDS_HUB, async (t) => {
     const events = eventsIn(stdout);
     t.match(events[0], { type: 'dev.hubfn.recording', source: hub.server.url, data: { version: 1 } });
     t.ok(events.some(({ data }) => data?.kind === KlusterletAddonConfig.kind));
+  });
+
+  await t.test('a name in .gz gives parts that replay, and that keep renewals short', async (t) => {
+    const file = `${newPath(t)}.gz`;
+    const args = [...ONLY, '--kubeconfig', readOnly, '--tick-seconds', '1', '--rotate-every', '1s'];
+    const recorder = start(t, CLI, ['record', file, ...args]);
+    await recorder.logged(/^recording/);
+    const parts = () =>
+      readdirSync(dirname(file))
+        .filter((name) => name.endsWith('.gz'))
+        .sort();
+    const unpack = (name) =>
+      gunzipSync(readFileSync(join(dirname(file), name)), { finishFlush: constants.Z_SYNC_FLUSH });
+    let renewTime;
+    await eventually('a short renewal, and a second part', async () => {
+      renewTime = microTimestamp(new Date());
+      await kube.patch(
+        Lease,
+        { namespace: 'east', name: CLUSTER_LEASE },
+        { spec: { renewTime } },
+        { manager: 'agent' },
+      );
+      return parts().length > 1 && parts().some((name) => unpack(name).includes('\n['));
+    });
+    await hub.add(cluster('late', { spec: { hubAcceptsClient: false } }));
+    await eventually('the last changes', () =>
+      ['"late"', renewTime].every((text) => unpack(parts().at(-1)).includes(text)),
+    );
+    t.equal((await recorder.stop()).status, 0);
+
+    t.strictSame(parts().slice(0, 2), ['hub-00001.jsonl.gz', 'hub-00002.jsonl.gz']);
+    for (const path of [dirname(file), join(dirname(file), parts().at(-1))]) {
+      const objects = await replayed(t, path, ...ONLY);
+      t.ok(
+        objects.some(({ spec }) => spec?.renewTime === renewTime) &&
+          objects.some(({ metadata }) => metadata.name === 'late'),
+      );
+    }
+    t.match(await hubfn(['record', newPath(t), ...args]), { status: 2, stderr: /Only a compressed recording rotates/ });
+  });
+
+  await t.test("it leaves out the works that are none of addon-render's", async (t) => {
+    await installCrds(kube, [ManifestWork]);
+    const add = (name) => kube.create(ManifestWork, objectOf(ManifestWork, { namespace: 'east', name }));
+    for (const name of ['app-before', 'east-klusterlet-addon-crds']) await add(name);
+    const recorder = await startRecorder(t, ['--only', 'addon-render', '--kubeconfig', hub.kubeconfig]);
+    for (const name of ['app-after', 'east-klusterlet-addon-operator']) await add(name);
+    await recorder.holds('the last work', ({ name }) => name === 'east-klusterlet-addon-operator');
+    t.strictSame(
+      recorded(recorder.file).flatMap(({ data }) => (data?.kind === 'ManifestWork' ? data.metadata.name : [])),
+      ['east-klusterlet-addon-crds', 'east-klusterlet-addon-operator'],
+    );
+  });
+
+  await t.test('it stops when its reader has gone', async (t) => {
+    const child = spawn(process.execPath, [CLI, 'record', ...ONLY, '--kubeconfig', readOnly, '--tick-seconds', '1']);
+    t.teardown(() => child.kill('SIGKILL'));
+    child.stdout.destroy();
+    t.equal((await once(child, 'exit'))[0], 0);
   });
 
   await t.test('it never overwrites a file', async (t) => {

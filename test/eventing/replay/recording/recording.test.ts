@@ -3,6 +3,7 @@ import { hasLabel } from '../../../../eventing/kube/selector.js';
 import { declared } from '../../../support/runtime.js';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { conditionOf, objectOf } from 'hubfn';
 import { ConfigMap, Secret } from 'hubfn/kinds';
@@ -22,6 +23,22 @@ t.test('a version 1 recording replays, and its lease expires', async (t) => {
   const { status, stdout } = await hubfn(['replay', VERSION_1, '--only', 'cluster-lease', '-o', 'json']);
   const east = JSON.parse(stdout).items.find(({ kind }) => kind === 'ManagedCluster');
   t.strictSame([status, conditionOf(east, AVAILABLE).status], [0, 'Unknown']);
+});
+
+t.test('a recording by release 0.1.0 of a cluster that falls silent replays, also packed', async (t) => {
+  const released = join(ROOT, 'test/eventing/replay/recording/release-0.1.0.jsonl');
+  for (const file of [released, scratchFile(t, 'night.jsonl.gz', gzipSync(readFileSync(released)))]) {
+    const { status, stdout, stderr } = await hubfn(['replay', file, '--only', 'cluster-lease', '-o', 'json']);
+    const clusters = JSON.parse(stdout).items.filter(({ kind }) => kind === 'ManagedCluster');
+    t.strictSame(
+      clusters.map((object) => [object.metadata.name, conditionOf(object, AVAILABLE).status]),
+      [
+        ['east', 'Unknown'],
+        ['west', 'True'],
+      ],
+    );
+    t.match({ status, stderr }, { status: 0, stderr: /^(?!.*warning:)/s });
+  }
 });
 
 t.test('no lease expires while the recorder could not see the hub', async (t) => {
