@@ -17,11 +17,14 @@ export async function lookAt<T>(
   setup: Setup,
   flags: HubChoice,
   kinds: readonly Kind[],
-  look: (hub: Reader) => Promise<T>,
+  look: (hub: Reader, now: Date) => Promise<T>,
 ): Promise<T> {
   if (!flags.state) {
     const client = await connect(flags, setup.runtime);
-    return look(client).finally(() => client.close());
+    return client
+      .serverTime()
+      .then((now) => look(client, now))
+      .finally(() => client.close());
   }
   requireOneStandardInput(flags.state);
   const inputs = await readFiles(flags.state, [...new Set([...knownKinds(setup), ...kinds])], process.stderr);
@@ -29,5 +32,5 @@ export async function lookAt<T>(
   if (inputs.length === 0) throw new UsageError('--state holds no object. Take the dump again.');
   const hub = new MemoryHub([], { now: () => NO_TIME });
   loadState(hub, inputs);
-  return look(hub);
+  return look(hub, new Date());
 }

@@ -150,6 +150,14 @@ export class LiveClient implements Kube {
     return this.#transport.send(request);
   }
 
+  /** For a command that must know the time before it reads anything. A refusal tells the time as well as an answer. */
+  async serverTime(): Promise<Date> {
+    await this.request({ method: 'GET', path: '/version' }).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
+    return this.clock.now();
+  }
+
   close(): void {
     this.#transport.close();
   }

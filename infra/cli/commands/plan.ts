@@ -75,8 +75,9 @@ export async function plan(
   const kinds = knownKinds(setup);
   const sides = base && (await readSides(base, files, kinds, stderr));
   const overlay = !base && files.length > 0 ? await readFiles(files, kinds, stderr) : undefined;
+  const live = (state ?? offline) ? undefined : await connect(flags, setup.runtime);
   // Taken before the hub is read, so that a long read makes no lease look older than it was.
-  const now = flags.now ?? new Date();
+  const now = flags.now ?? (await live?.serverTime()) ?? new Date();
   const hub = new MemoryHub([], { now: () => now, implyNamespaces: true });
   if (state) {
     const inputs = await readFiles(state, kinds, stderr);
@@ -87,7 +88,6 @@ export async function plan(
     if (!flags.now && !offline) await warnIfOld(hub, functions, now, stderr);
   }
 
-  const live = (state ?? offline) ? undefined : await connect(flags, setup.runtime);
   try {
     const result = await withProgress(stderr, (onProgress) =>
       forecast({ functions, hub, live, offline, now, key, sides, overlay, onProgress }),

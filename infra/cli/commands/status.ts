@@ -32,7 +32,9 @@ export function register(program: Command): void {
     .addOption(namespaceOption())
     .action(async (name: string | undefined, _options, command: Command) => {
       const [setup, flags] = [await setupFor(command), command.optsWithGlobals<StatusFlags>()];
-      const status = await lookAt(setup, flags, STATUS_KINDS, (hub) => statusOf(hub, name, setup, flags));
+      const status = await lookAt(setup, flags, STATUS_KINDS, (hub, now) =>
+        statusOf(hub, name, setup, flags, flags.now ?? now),
+      );
 
       if (flags.output) process.stdout.write(`${toJson(redact(status))}\n`);
       else if ('history' in status) printStory(status, printerOn(process.stdout));
@@ -53,9 +55,8 @@ async function statusOf(
   name: string | undefined,
   { runtime: { namespace, sweepLeases }, functions }: Setup,
   flags: StatusFlags,
+  now: Date,
 ): Promise<FleetStatus | Story> {
-  // Taken before the hub is read, so that a long read makes no lease look older than it was.
-  const now = flags.now ?? new Date();
   if (flags.state && !flags.now) await warnIfOld(kube, functions, now, process.stderr);
   const hub = await readHub(kube, namespace, name);
   if (name === undefined) {

@@ -6,7 +6,7 @@ import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import clusterLease from '../../../functions/cluster-lease/index.js';
 import { addon, ago, namespace, onlineCluster } from '../../support/fixtures.js';
-import { bundleOf, eventually, start } from '../../support/processes.js';
+import { bundleOf, eventually, hubfn, start } from '../../support/processes.js';
 import { deploy, kindsOf, NEEDS_HUB, realHub, sender } from '../../support/real.js';
 
 const CLOCK = 'ManagedClusterConditionClockSynced';
@@ -38,6 +38,10 @@ t.test('cluster-lease on a real API server, under its own account', NEEDS_HUB, a
       t.match(await program.logged(/clock is 1[01]m\w* ahead/), { level: 'warn' });
       t.strictSame([await statusOf(AVAILABLE), await statusOf(CLOCK)], ['True', 'True']);
     }
+    const plan = await hubfn(['plan', '--only', 'cluster-lease', '--exit-code', '--kubeconfig', hub.kubeconfig], {
+      env,
+    });
+    t.equal(plan.status, 0, 'nor would a plan');
   });
 
   await t.test("a cluster is unknown while its agent's clock is ten minutes behind", async (t) => {
