@@ -1,10 +1,11 @@
-// npm run bench -- [cold-start] [offline] [fleet] [rest] [fan-out] [--clusters 350,1000,3500] [--shapes dev,deployed]
+// npm run bench -- [cold-start] [offline] [night] [fleet] [rest] [fan-out] [--clusters 350,1000,3500] [--shapes dev,deployed]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { HOW_TO_GET_BINARIES, obtainBinaries } from '../../infra/local/binaries.js';
 import { coldStart } from './cold-start.js';
 import { fanOut } from './fan-out.js';
 import { fleet } from './fleet.js';
+import { night } from './night.js';
 import { offline } from './offline.js';
 import { rest } from './rest.js';
 
@@ -21,6 +22,7 @@ const sizes = values.clusters.split(',').map(Number);
 const BENCHMARKS = {
   'cold-start': () => coldStart({ rounds: 9 }),
   offline: () => offline({ sizes, rounds: 3 }),
+  night: () => night({ sizes }),
   fleet: () => fleet({ sizes, shapes: values.shapes.split(',') }),
   rest: () => rest({ sizes, shapes: values.shapes.split(','), works: Number(values.works) }),
   'fan-out': () => fanOut({ sizes }),
@@ -28,7 +30,7 @@ const BENCHMARKS = {
 
 const chosen = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
 if (!chosen.every((name) => name in BENCHMARKS)) quit(`Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
-if (chosen.some((name) => name !== 'offline') && !obtainBinaries()) quit(HOW_TO_GET_BINARIES);
+if (chosen.some((name) => !['offline', 'night'].includes(name)) && !obtainBinaries()) quit(HOW_TO_GET_BINARIES);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}`);
 for (const name of chosen) await BENCHMARKS[name]();

@@ -252,7 +252,6 @@ t.test('hubfn record', NEEDS_HUB, async (t) => {
   });
 
   await t.test("it leaves out the works that are none of addon-render's", async (t) => {
-    await installCrds(kube, [ManifestWork]);
     const add = (name) => kube.create(ManifestWork, objectOf(ManifestWork, { namespace: 'east', name }));
     for (const name of ['app-before', 'east-klusterlet-addon-crds']) await add(name);
     const recorder = await startRecorder(t, ['--only', 'addon-render', '--kubeconfig', hub.kubeconfig]);
