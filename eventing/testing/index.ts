@@ -6,3 +6,5 @@ export type { HubView } from './view.js';
 export type { Answer, Answers } from './wire.js';
 export type { HttpRequest } from '../controller/calls.js';
 export type { SentEvent } from '../controller/outside.js';
+export { simulate, type Simulated, type SimulateOptions } from './simulation/simulate.js';
+export type { Check, SimulatedHub } from './simulation/history.js';
