@@ -10,6 +10,7 @@ import hostedKubeconfig from './hosted-kubeconfig/index.js';
 import hubAccept from './hub-accept/index.js';
 import multipleHubs from './multiple-hubs/index.js';
 import takeOver from './take-over/index.js';
+import notify from './notify/index.js';
 import toolchainResources from './toolchain-resources/index.js';
 
 /** Every function. Each lives in the folder of its name. */
@@ -23,6 +24,7 @@ export const FUNCTIONS: readonly FunctionDefinition[] = [
   csrApprove,
   clusterSets,
   clusterProfiles,
+  notify,
   multipleHubs,
   toolchainResources,
   takeOver,

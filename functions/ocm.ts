@@ -21,4 +21,5 @@ export { default as hostedKubeconfig } from './hosted-kubeconfig/index.js';
 export { default as hubAccept } from './hub-accept/index.js';
 export { default as multipleHubs } from './multiple-hubs/index.js';
 export { default as takeOver } from './take-over/index.js';
+export { default as notify } from './notify/index.js';
 export { default as toolchainResources } from './toolchain-resources/index.js';

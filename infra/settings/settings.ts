@@ -89,6 +89,8 @@ export async function loadSetup(
   );
   file = reserving(runtime.namespace, chosen, file);
   if (preset) file = informingTakeOver(runtime.namespace, chosen, file);
+  if (chosen.some(({ name }) => name === 'notify'))
+    file = file.withDefaults({ notify: { namespace: runtime.namespace } });
   return {
     definitions,
     listed: choice.listed,
