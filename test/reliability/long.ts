@@ -1,45 +1,56 @@
-// npm run test:long -- [HISTORIES] [FIRST SEED] [--simulation-only] [--trace]
-import { spawnSync } from 'node:child_process';
+// npm run test:long -- [HISTORIES] [FIRST SEED] [--jobs N] [--simulation-only] [--trace]
+import { fork, spawnSync } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../support/processes.js';
 import { fuzzDecoders } from './fuzz.js';
-import { LINEUPS, PACES, simulate } from './simulation/simulate.js';
 
 const FUZZ_RUNS = 200_000;
-const LONG_FORMS = ['test/reliability/flood.test.ts', 'test/reliability/outages.test.ts'];
+// A history's garbage dies young, if the young generation is large enough to hold it.
+const WORKER_FLAGS = ['--import', 'tsx', '--max-semi-space-size=64'];
+const LONG_FORMS = ['simulation', 'flood', 'outages'].map((name) => `test/reliability/${name}.test.ts`);
 
 function usage() {
-  console.error('usage: npm run test:long -- [HISTORIES] [FIRST SEED] [--simulation-only] [--trace]');
+  console.error('usage: npm run test:long -- [HISTORIES] [FIRST SEED] [--jobs N] [--simulation-only] [--trace]');
   process.exit(2);
 }
 
 function parseCommandLine() {
-  const options = { 'simulation-only': { type: 'boolean' }, trace: { type: 'boolean' } };
+  const options = { jobs: { type: 'string' }, 'simulation-only': { type: 'boolean' }, trace: { type: 'boolean' } };
   try {
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
-    if (positionals.length > 2 || !positionals.every((text) => /^[1-9]\d*$/.test(text))) usage();
+    const { jobs = String(availableParallelism()) } = values;
+    if (positionals.length > 2 || ![...positionals, jobs].every((text) => /^[1-9]\d*$/.test(text))) usage();
     const [histories = 2000, firstSeed = 1] = positionals.map(Number);
-    return { histories, firstSeed, ...values };
+    return { histories, firstSeed, ...values, jobs: Number(jobs) };
   } catch {
     return usage();
   }
 }
 
-// The seed also picks the kind of history, so that it is all one needs to play a failure again.
-async function simulateMany({ histories, firstSeed, trace: tracing }) {
-  const kinds = Object.keys(LINEUPS).flatMap((lineup) => Object.keys(PACES).map((pace) => ({ lineup, pace })));
+const BATCH = 20;
+
+/** Hands out the seeds in batches, to a process for each core. */
+async function simulateMany({ histories, firstSeed, jobs, trace }) {
   const totals = {};
-  let passed = 0;
-  for (let seed = firstSeed; seed < firstSeed + histories; seed++) {
-    const kind = kinds[seed % kinds.length];
-    const { violation, tally, trace } = await simulate({ seed, ...kind });
-    for (const [what, count] of Object.entries(tally)) totals[what] = (totals[what] ?? 0) + count;
-    if (tracing) console.log(trace.join('\n'));
-    if (violation) console.log(`seed ${seed} (${kind.pace}, ${kind.lineup}): ${violation}`);
-    else passed++;
-  }
-  const counts = Object.entries(totals).map(([what, count]) => `${what} ${count}`);
-  console.log(`${passed} of ${histories} histories passed (${counts.join(', ')})`);
+  let next = 0;
+  const work = () =>
+    new Promise((resolve) => {
+      const worker = fork(new URL('simulation/worker.ts', import.meta.url), { execArgv: WORKER_FLAGS });
+      worker.on('exit', resolve).on('message', (counts) => {
+        for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
+        const seeds = Array.from({ length: Math.min(BATCH, histories - next) }, () => firstSeed + next++);
+        if (seeds.length > 0) worker.send({ seeds, trace });
+        else worker.disconnect();
+        if (process.stderr.isTTY) process.stderr.write(`${next} of ${histories}\r`);
+      });
+    });
+  await Promise.all(Array.from({ length: Math.min(jobs, Math.ceil(histories / BATCH)) }, work));
+
+  const { passed = 0, cpuSeconds, ...more } = totals;
+  const counts = Object.entries(more).map(([what, count]) => `${what} ${count}`);
+  console.log(`${passed} of ${histories} histories passed (${counts.sort().join(', ')})`);
+  console.log(`${(histories / cpuSeconds).toFixed(1)} histories per CPU-second`);
   return passed === histories;
 }
 

@@ -11,7 +11,7 @@ import { gate, names } from '../support/runtime.js';
 import { kubeconfigFor, sendJson, statusOf } from '../support/stub-server.js';
 import { acceptedIn, allAccepted, dev, LONG } from './live.js';
 import { proxyTo } from './proxy.js';
-import { seeded } from './simulation/random.js';
+import { Random } from '../../eventing/testing/simulation/random.js';
 
 const FLEET = LONG ? 1000 : 200;
 const IN_A_STORM = LONG ? 200 : 20;
@@ -72,7 +72,7 @@ t.test('hubfn dev, behind a proxy that plays faults', NEEDS_HUB, async (t) => {
       hang: () => {},
       'lost answer': async ({ ask, response }) => ((await ask()).destroy(), response.destroy()),
     };
-    const [random, played] = [seeded(1), new Set()];
+    const [random, played] = [new Random(1), new Set()];
     proxy.meddle = (exchange) => {
       if (!random.chance(0.2)) return exchange.forward();
       const fault = random.pick([...Object.keys(faults), '500', 'reset', 'lost answer']);

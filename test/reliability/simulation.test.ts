@@ -1,41 +1,55 @@
 import t from 'tap';
+import { simulate } from 'hubfn/testing';
+import { WatchCache } from '../../eventing/controller/watch-cache.js';
+import { FAULTS } from '../../eventing/testing/simulation/faults.js';
+import { FUNCTIONS } from '../../functions/index.js';
+import { NOW } from '../support/fixtures.js';
 import { intercepted } from '../support/runtime.js';
-import { LINEUPS, PACES, simulate } from './simulation/simulate.js';
+import { ALONE, playSeed } from './simulation/kinds.js';
+import { SCENARIOS } from './simulation/scenarios.js';
+import { LINEUPS, PACES, playFleet } from './simulation/simulate.js';
 
-const SEEDS = Array.from({ length: 10 }, (_, i) => i + 1);
+const SEEDS = [1, 2, 3];
 
-for (const lineup of Object.keys(LINEUPS)) {
-  for (const pace of Object.keys(PACES)) {
-    t.test(`${pace} histories with ${lineup} end well, whatever happens to events and processes`, async (t) => {
-      const met = new Set();
+t.test('every function is simulated', async (t) => {
+  const simulated = [...Object.values(LINEUPS), ...Object.values(SCENARIOS).map(([functions]) => functions)].flat();
+  t.strictSame(new Set(simulated.map(({ name }) => name).sort()), new Set(FUNCTIONS.map(({ name }) => name).sort()));
+});
+
+t.test("a fleet's histories end well, whatever happens to events, watches and processes", async (t) => {
+  const met = new Set();
+  for (const lineup of Object.keys(LINEUPS)) {
+    for (const pace of Object.keys(PACES)) {
       for (const seed of SEEDS) {
-        const { violation, tally } = await simulate({ seed, pace, lineup });
-        t.equal(violation, undefined, `seed ${seed}`);
-        for (const [what, count] of Object.entries(tally)) if (count > 0) met.add(what);
+        const { violation, world } = await playFleet({ seed, pace, lineup });
+        t.equal(violation, undefined, `${pace} history ${seed} with ${lineup}`);
+        for (const strike of world.faults.struck) met.add(strike.split(' ')[0]);
       }
-      t.strictSame([...met].sort(), ['crash', 'delay', 'drop', 'error', 'moves', 'repeat', 'writes']);
-    });
+    }
   }
-}
+  t.strictSame([...met].sort(), [...FAULTS].sort());
+});
 
-// Each of these once found a fault.
-for (const [seed, pace] of [
-  [321, 'hasty'],
-  [560, 'patient'],
-  [565, 'hasty'],
-  [1665, 'hasty'],
-]) {
-  t.test(`history ${seed} ends well`, async (t) => t.equal((await simulate({ seed, pace })).violation, undefined));
+t.test('the histories of the functions that work alone end well', async (t) => {
+  for (const { name, play } of ALONE) {
+    for (let seed = 1; seed <= 10; seed++) t.equal((await play(seed)).violation, undefined, `${name}, seed ${seed}`);
+  }
+});
+
+for (const [name, [functions, options]] of process.env.HUBFN_LONG_TESTS ? Object.entries(SCENARIOS) : []) {
+  t.test(`${name} survives a crash at each write`, (t) =>
+    t.resolves(simulate(functions, { ...options, histories: 0 })),
+  );
 }
 
 t.test('a seed plays out the same way every time', async (t) => {
-  const play = async (seed) => (await simulate({ seed, pace: 'hasty' })).trace.join('\n');
-  const first = await play(1);
-  t.ok(first === (await play(1)));
-  t.ok(first !== (await play(2)));
+  const traceOf = async (seed) => (await playSeed(seed)).world.trace.join('\n');
+  for (const seed of [11, 14, 17]) t.ok((await traceOf(seed)) === (await traceOf(seed)), `seed ${seed}`);
+  t.ok((await traceOf(17)) !== (await traceOf(27)));
 });
 
-const around = (wrapper) => ({ wrapKube: (kube) => intercepted(kube, wrapper) });
+const wrapping = (wrapKube) => ({ tamper: (options) => ({ ...options, kube: wrapKube(options.kube) }) });
+const around = (wrapper) => wrapping((kube) => intercepted(kube, wrapper));
 
 const sabotages = [
   {
@@ -74,12 +88,13 @@ const sabotages = [
   {
     name: 'taking an unreadable list for an empty one',
     caught: /teardown is out of order/,
+    mixes: [{ error: 0.15 }],
     ...around(({ verb }, proceed) => (verb === 'list' ? proceed().catch(() => []) : proceed())),
   },
   {
     name: 'keeping something that only a failed write explains',
     caught: /differs from the fault-free result/,
-    wrapKube(kube) {
+    ...wrapping((kube) => {
       let failed = false;
       return intercepted(kube, async ({ verb, args: [kind, object, options] }, proceed) => {
         if (verb !== 'create') return proceed();
@@ -88,7 +103,14 @@ const sabotages = [
           (error) => ((failed = true), Promise.reject(error)),
         );
       });
-    },
+    }),
+  },
+  {
+    name: 'trusting a watch that has stalled',
+    caught: /at rest, it should be true/,
+    pace: 'hasty',
+    mixes: [{ drop: 0.4, stall: 1 }],
+    tamper: (options) => ({ ...options, cache: new WatchCache(options.cache.hub, () => NOW) }),
   },
 ];
 
@@ -96,7 +118,7 @@ for (const { name, caught, ...sabotage } of sabotages) {
   t.test(`the simulation catches ${name}`, async (t) => {
     let violation = '';
     for (let seed = 1; seed <= 200 && !caught.test(violation); seed++) {
-      violation = (await simulate({ seed, pace: 'patient', ...sabotage })).violation ?? '';
+      violation = (await playFleet({ seed, pace: 'patient', ...sabotage })).violation ?? '';
     }
     t.match(violation, caught);
   });

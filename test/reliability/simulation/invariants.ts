@@ -1,11 +1,8 @@
 import { describe, hasFinalizer, isDeleting } from 'hubfn';
-import { verdictOf } from '../../../eventing/controller/reconcile.js';
 import { ADDON_CLEANUP_FINALIZER } from '../../../functions/_ocm/addon-config.js';
 import { agentGroup } from '../../../functions/_ocm/cluster.js';
 import { RESOURCE_FINALIZER } from '../../../functions/hub-accept/detach.js';
 import { CLUSTERS, THEIRS, viewOf } from './view.js';
-
-export class Violation extends Error {}
 
 const marksOfOthers = (object) => JSON.stringify(object).match(new RegExp(`"${THEIRS}\\w+"`, 'g')) ?? [];
 const stageOf = ({ kind, metadata }) => {
@@ -17,7 +14,6 @@ const grantsTo = (name, object) => object.subjects?.some((subject) => subject.na
 /** What must hold after every single write. */
 export class Invariants {
   #world;
-  #broken;
   /** The uids of the ManagedClusters that have been accepted. */
   #accepted = new Set();
   /** Names accepted since the hub was last at rest. A run that read one may write after its successor has appeared. */
@@ -29,10 +25,6 @@ export class Invariants {
     this.#world = world;
   }
 
-  throwIfBroken() {
-    if (this.#broken) throw new Violation(this.#broken);
-  }
-
   wasAccepted(cluster) {
     return this.#accepted.has(cluster?.metadata.uid);
   }
@@ -41,17 +33,12 @@ export class Invariants {
     this.#entitled = new Set(CLUSTERS.filter((name) => this.wasAccepted(viewOf(this.#world, name).cluster)));
   }
 
-  observeRun(fn, { errors }) {
-    const lasting = errors.find((error) => verdictOf([error]) !== 'retry');
-    if (lasting) this.#broken ??= `${fn.name} failed for good: ${lasting.message}`;
-  }
-
   /** `actor` is the function that made the change, if one did. */
   observe({ before, after }, actor) {
     this.#remember(before, after);
     if (!actor) return;
     const fault = this.#accessFault(before, after) ?? this.#lossFault(before, after) ?? this.#orderFault(before, after);
-    if (fault) this.#broken ??= `${actor}, writing ${describe(after ?? before)}: ${fault}`;
+    if (fault) this.#world.scheduler.fail(`${actor}, writing ${describe(after ?? before)}: ${fault}`);
   }
 
   #remember(before, after) {

@@ -1,7 +1,7 @@
 // What a hub must look like once it has come to rest, worked out without the functions' code.
 import { conditionOf, describe, isDeleting, secondsBetween } from 'hubfn';
+import { Violation } from '../../../eventing/testing/simulation/scheduler.js';
 import { ACCEPTED, AVAILABLE } from '../../../functions/_ocm/cluster.js';
-import { Violation } from './invariants.js';
 import { CLUSTERS, viewOf } from './view.js';
 
 const WORKS = {
@@ -55,14 +55,17 @@ function leaseClaims({ now }, { cluster, lease, responsive }) {
   if (!lease || !conditionOf(cluster, ACCEPTED) || isDeleting(cluster)) return {};
   const available = conditionOf(cluster, AVAILABLE)?.status;
   const tainted = cluster.spec.taints?.some(({ key }) => key.endsWith('/unreachable')) ?? false;
+  // A lease that a predecessor left counts from this cluster's acceptance.
+  const isInherited = secondsBetween(lease.spec.renewTime, cluster.metadata.creationTimestamp) > 0;
+  const heardAt = isInherited ? conditionOf(cluster, ACCEPTED).lastTransitionTime : lease.spec.renewTime;
   return {
-    'an expired lease shows': secondsBetween(lease.spec.renewTime, now) < 300 || available === 'Unknown',
+    'an expired lease shows': secondsBetween(heardAt, now) < 300 || available === 'Unknown',
     'a live agent shows': !responsive || available === 'True',
     'it is tainted unless it is available': tainted === (available !== 'True'),
   };
 }
 
-function addonClaims({ services }, { name, cluster, config, responsive }, named) {
+function addonClaims({ functions }, { name, cluster, config, responsive }, named) {
   if (!responsive || !config || isDeleting(config) || config.metadata.annotations?.['klusterletaddonconfig-pause'])
     return {};
   const isOn = (addon) => config.spec[addon]?.enabled === true;
@@ -75,7 +78,7 @@ function addonClaims({ services }, { name, cluster, config, responsive }, named)
       .map((addon) => WORKS[addon]),
   ];
   const wanted = parts.map((part) => `${name}-klusterlet-addon-${part}`).sort();
-  const renders = services.some(({ fn }) => fn.name === 'addon-render');
+  const renders = functions.some((fn) => fn.name === 'addon-render');
   return {
     'its works follow its switches':
       !renders || String(named('ManifestWork').filter((w) => w !== 'app')) === String(wanted),
@@ -86,27 +89,3 @@ function addonClaims({ services }, { name, cluster, config, responsive }, named)
       isOn('policyController'),
   };
 }
-
-/** These tell when and how often an object was written, and not what it holds. */
-const INCIDENTAL = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'lastTransitionTime'];
-/** In these lists, order tells only who came first. */
-const UNORDERED = ['finalizers', 'conditions', 'taints'];
-
-/** The whole hub, by object, in the form in which two are compared. */
-export function comparable({ hub }) {
-  const plain = (value, field) => {
-    if (field === 'deletionTimestamp') return true;
-    if (Array.isArray(value)) {
-      const items = value.map((item) => plain(item));
-      const keyOf = (item) => item.type ?? item.key ?? item;
-      return UNORDERED.includes(field) ? items.sort((a, b) => keyOf(a).localeCompare(keyOf(b))) : items;
-    }
-    if (typeof value !== 'object') return value;
-    const entries = Object.entries(value).map(([field, item]) => [field, plain(item, field)]);
-    return Object.fromEntries(entries.filter(([field, item]) => !INCIDENTAL.includes(field) && !isEmpty(item)));
-  };
-  return new Map(hub.objects().map((object) => [describe(object), plain(object)]));
-}
-
-// An API server drops a map or list of metadata once its last entry has gone.
-const isEmpty = (value) => typeof value === 'object' && Object.keys(value).length === 0;

@@ -1,136 +1,127 @@
-import { isDeepStrictEqual } from 'node:util';
-import { diffJson } from 'diff';
+import { isDeleting } from 'hubfn';
+import { MIXES } from '../../../eventing/testing/simulation/faults.js';
+import { Random } from '../../../eventing/testing/simulation/random.js';
+import { heal, requireSameObjects } from '../../../eventing/testing/simulation/rest.js';
+import { Violation } from '../../../eventing/testing/simulation/scheduler.js';
 import { ADDONS, OPERATOR_IMAGE_KEY } from '../../../functions/addon-render/addons.js';
-import { FUNCTIONS } from '../../../functions/index.js';
-import { DEFAULT_FUNCTIONS } from '../../../functions/presets.js';
+import { DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
+import { Fleet } from './fleet.js';
 import { EPILOGUE, historyOf, perform } from './history.js';
-import { Violation } from './invariants.js';
-import { seeded } from './random.js';
-import { checkNothingIsStuck, checkRest, comparable } from './rest.js';
+import { checkNothingIsStuck, checkRest } from './rest.js';
 import { viewOf } from './view.js';
-import { World } from './world.js';
 
 const imageKeys = [OPERATOR_IMAGE_KEY, ...ADDONS.flatMap((addon) => addon.imageKeys)];
 const images = Object.fromEntries(imageKeys.map((key) => [key, `registry.invalid/${key}`]));
-const defaults = DEFAULT_FUNCTIONS;
-const configured = (names) =>
-  FUNCTIONS.filter(({ name }) => names.includes(name)).map(({ name, configure }) =>
-    configure(name === 'addon-render' ? { images } : {}),
-  );
+const configured = (names) => setupOf(names, { 'addon-render': { images } }).functions;
 
 export const LINEUPS = {
-  'addon-render': configured(defaults),
-  'addon-enable': configured([...defaults.filter((name) => name !== 'addon-render'), 'addon-enable']),
+  'addon-render': configured(DEFAULT_NAMES),
+  'addon-enable': configured([
+    ...DEFAULT_NAMES.filter((name) => name !== 'addon-render'),
+    'addon-enable',
+    'cluster-sets',
+  ]),
 };
 
-const FAULTS = [
-  { drop: 0.3, repeat: 0.1, delay: 0.05, error: 0.02, crash: 0.03 },
-  { drop: 0.85, delay: 0.05, crash: 0.1 },
-  { repeat: 0.2, delay: 0.15, error: 0.1 },
-  { drop: 0.1, delay: 0.1, error: 0.03, crash: 0.2 },
-  { repeat: 0.2, delay: 0.1 },
-];
+/** Long enough for every tick to be on schedule, and for a stalled watch to be noticed. */
+const TICK_SECONDS = 160;
 
-const MOST_TICKS = 12;
-
-/** Stops the faults, and ticks until a tick writes nothing. */
-async function heal(world) {
-  world.faults = {};
-  await world.run();
-  for (let ticks = 0; ticks < MOST_TICKS; ticks++) {
-    const { writes } = world.tally;
-    world.tick();
-    await world.run();
-    if (world.tally.writes > writes) continue;
-    world.invariants.atRest();
-    return checkRest(world);
-  }
-  throw new Violation(`a tick still writes after ${MOST_TICKS} of them`);
+async function rest(fleet, sweep = undefined) {
+  const writes = await heal(fleet, sweep);
+  fleet.invariants.atRest();
+  checkRest(fleet);
+  return writes;
 }
 
-async function take(world, step) {
-  world.trace.push(`${step.name} ${step.cluster}`);
-  await perform(world, step);
+async function take(fleet, step) {
+  fleet.trace.push(`${step.name} ${step.cluster}`);
+  await perform(fleet, step);
 }
 
 /** Lets the functions get some of the way, or none, or all of it. */
-async function proceed(world) {
-  if (world.random.chance(0.2)) world.tick();
-  await world.run(world.random.pick([0, 3, 10, 30, 100, 300]));
+async function proceed(fleet) {
+  if (fleet.random.chance(0.2)) fleet.tick();
+  await fleet.scheduler.run(fleet.random.pick([0, 3, 10, 30, 100, 300]));
 }
 
-async function playRound(world, { minutes, openers, followers }, faults, between) {
-  await world.pass(minutes);
-  await heal(world);
-  world.faults = faults;
-  for (const step of openers) await take(world, step);
+const isTearingDown = ({ hub }) => hub.objects().some(isDeleting);
+
+/** `faults` are the chances at which they strike. Without them, events are trusted to have done all the work. */
+async function playRound(fleet, { minutes, openers, followers }, faults, between) {
+  await fleet.wait(minutes * 60);
+  await rest(fleet);
+  fleet.faults.on = Object.keys(faults ?? {}).length > 0;
+  for (const step of openers) await take(fleet, step);
   for (const step of followers) {
-    await between(world);
-    if (viewOf(world, step.cluster).responsive) await take(world, step);
+    await between(fleet);
+    if (viewOf(fleet, step.cluster).responsive) await take(fleet, step);
   }
-  await world.run();
-  const { writes } = world.tally;
-  await heal(world);
+  await fleet.scheduler.run();
+  if (!faults) return;
   const lossless = !(faults.drop ?? faults.error ?? faults.crash);
-  if (lossless && world.tally.writes > writes) throw new Violation('nothing was lost, and yet a tick had to write');
+  if ((await rest(fleet)) > 0 && lossless) throw new Violation('nothing was lost, and yet a tick had to write');
 }
 
 /**
  * A patient history lets the hub come to rest after each round. There it must equal a hub that went through the same
  * steps with one replica and no fault, and finished with each step before the next.
  */
-async function patient(world, history, faults, faultFree) {
+async function patient(fleet, history, faults, faultFree) {
   for (const round of [...history, ...EPILOGUE]) {
-    await playRound(faultFree, round, {}, () => faultFree.run());
-    await playRound(world, round, faults, proceed);
-    const [got, want] = [comparable(world), comparable(faultFree)];
-    const name = [...got.keys(), ...want.keys()].find((name) => !isDeepStrictEqual(got.get(name), want.get(name)));
-    if (name)
-      throw new Violation(`${name} differs from the fault-free result:\n${diff(want.get(name), got.get(name))}`);
+    if (EPILOGUE.includes(round) && !isTearingDown(fleet)) break;
+    await playRound(faultFree, round, undefined, () => faultFree.scheduler.run());
+    await playRound(fleet, round, faults, proceed);
+    requireSameObjects(fleet, faultFree);
   }
 }
 
 /** A hasty history never waits. It has no single right outcome, but the invariants and the rules of rest still hold. */
-async function hasty(world, history, faults) {
-  world.faults = faults;
+async function hasty(fleet, history) {
+  const tickOnSchedule = async () => (await fleet.wait(TICK_SECONDS), fleet.tick());
+  // A replica starts its watches at its second tick.
+  for (let ticks = 0; ticks < 4; ticks++) await tickOnSchedule().then(() => fleet.scheduler.run());
+  fleet.faults.on = true;
   for (const { minutes, openers, followers } of history) {
-    await world.pass(minutes);
+    await fleet.wait(minutes * 60);
     for (const step of [...openers, ...followers]) {
-      await take(world, step);
-      await proceed(world);
+      await take(fleet, step);
+      await proceed(fleet);
     }
   }
-  await world.run();
-  for (const round of EPILOGUE) await playRound(world, round, {}, proceed);
+  await fleet.scheduler.run();
+  // No sweep is asked to list. The ticks must repair all from their caches, whatever has befallen the watches.
+  await rest(fleet, tickOnSchedule);
+  for (const round of EPILOGUE) if (isTearingDown(fleet)) await playRound(fleet, round, {}, proceed);
 }
 
 export const PACES = { patient, hasty };
 
-function diff(want = {}, got = {}) {
-  const changed = diffJson(want, got).filter(({ added, removed }) => added || removed);
-  return changed.map(({ added, value }) => value.replace(/^(?=.)/gm, added ? '+' : '-')).join('');
-}
-
 /**
- * Plays one history, and returns `{ violation, tally, trace }`.
- * `wrapFunction` and `wrapKube` apply to the faulty hub only, to break a design rule on purpose.
+ * Plays one history, and returns `{ violation, world }`.
+ * `wrapFunction` and `tamper` apply to the faulty hub only, to break a design rule on purpose.
  */
-export async function simulate({ seed, pace, lineup = 'addon-render', wrapFunction = (fn) => fn, wrapKube }) {
-  const [functions, random] = [LINEUPS[lineup], seeded(`${pace} ${seed}`)];
-  const [history, faults] = [historyOf(random, pace === 'hasty' ? 10 : 6), random.pick(FAULTS)];
-  const versioned = seed % 3 !== 0;
-  const world = new World({ functions: functions.map(wrapFunction), replicas: 2, random, versioned, wrapKube });
-  const faultFree = new World({ functions, replicas: 1, random: seeded(seed) });
-  let violation;
+export async function playFleet({
+  seed,
+  pace,
+  lineup = 'addon-render',
+  wrapFunction = (fn) => fn,
+  tamper,
+  mixes = MIXES,
+}) {
+  const [functions, random] = [LINEUPS[lineup], new Random(`${pace} ${seed}`)];
+  const [history, faults] = [historyOf(random, 2 + random.below(pace === 'hasty' ? 7 : 4)), random.pick(mixes)];
+  const source = seed % 3 === 0 ? 'apiserver' : 'watcher';
+  const world = new Fleet({ functions: functions.map(wrapFunction), seed, faults, source, tamper });
+  const faultFree = new Fleet({ functions, seed, replicas: 1, source: 'watcher' });
   try {
     await PACES[pace](world, history, faults, faultFree);
     checkNothingIsStuck(world);
+    return { world };
   } catch (error) {
     if (!(error instanceof Violation)) throw error;
-    violation = error.message;
+    return { world, violation: error.message };
   } finally {
     world.close();
     faultFree.close();
   }
-  return { violation, tally: world.tally, trace: world.trace };
 }
