@@ -41,7 +41,7 @@ export function printFleet(status: FleetStatus, printer: Printer, { all = false 
 
 export function printStory(story: Story, printer: Printer): void {
   const { now, name, state, kubernetes, addons, rollouts, history, concerns } = story;
-  printer.line(0, ['bold', `${name} is ${state}.`], kubernetes && `Kubernetes ${kubernetes}.`, verdictOn(concerns));
+  printer.line(0, ['bold', `${name}: ${state}.`], kubernetes && `Kubernetes ${kubernetes}.`, verdictOn(concerns));
   if (addons.length > 0) printer.line(0, 'Add-ons:', addons.map(({ name, health }) => `${name} ${health}`).join(', '));
   for (const { function: fn, cause, state, wave, reached } of rollouts) {
     printer.line(0, `${fn}'s rollout of ${cause} (${state}) has ${reached ? '' : 'not '}reached it: wave ${wave}.`);

@@ -208,7 +208,7 @@ t.test('the command', async (t) => {
   ]);
   t.match(text, { status: 0, stdout: /east +for 1h +search is not available: pull failed/ });
   t.match({ ...json, data: JSON.parse(json.stdout) }, { status: 1, data: { concerns: [{ type: 'unhealthy-addon' }] } });
-  t.match(story.stdout, /east is available.*Event Accepted: in.*add-on search: Available is False.*last renewed/s);
+  t.match(story.stdout, /east: available.*Event Accepted: in.*add-on search: Available is False.*last renewed/s);
   for (const { stdout } of [text, json, story]) t.notOk(stdout.includes('hunter2') || stdout.includes('\u001b'));
   t.match(well, { status: 0, stdout: /Nothing needs a person/ });
   t.match(typo, { status: 2, stderr: /no cluster eats. Did you mean east\?/ });
