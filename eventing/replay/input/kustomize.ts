@@ -99,8 +99,9 @@ export class Kustomizations {
 
   async #read(file: string): Promise<Kustomization> {
     const [document] = readDocuments(decode(file, await bytesOf(file)), this.warnings);
-    if (document && !isRecord(document.value)) throw document.place.error('a kustomization must be a map.');
-    return { file, fields: (document?.value ?? {}) as Fields };
+    if (!document) throw new UsageError(`${file}: this kustomization is empty. For no object, write "resources: []".`);
+    if (!isRecord(document.value)) throw document.place.error('a kustomization must be a map.');
+    return { file, fields: document.value };
   }
 }
 

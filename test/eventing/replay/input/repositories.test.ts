@@ -46,6 +46,10 @@ t.test('kustomizations that only list files need no program, and what they leave
   t.strictSame(warnings, []);
 });
 
+t.test('an empty kustomization is refused, since a preview would take all its objects for deleted', async (t) => {
+  t.match((await readTree(t, { 'kustomization.yaml': '', 'c.yaml': manifest('east') })).error, /is empty/);
+});
+
 const OVERLAYS = {
   base: { 'kustomization.yaml': 'resources: [c.yaml]', 'c.yaml': manifest('east') },
   extra: { 'kustomization.yaml': 'apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nnamePrefix: x' },
