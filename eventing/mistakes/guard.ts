@@ -7,7 +7,7 @@ import { toStages } from '../controller/stages.js';
 import { asError, TerminalError } from '../support/errors.js';
 import { Mistake } from '../support/options.js';
 import { Hangs } from './hangs.js';
-import { misspeltFields } from './misspelt.js';
+import { spellChecker } from './misspelt.js';
 import { lineWith } from './source.js';
 
 /** The hub's doing, and no line's. By name, since a function may be bundled with another copy of these classes. */
@@ -52,6 +52,7 @@ function contained(fn: HubFunction, origin: Site | undefined): HubFunction {
       });
   };
   const [planning, surveying] = [attempt('plan'), attempt('survey')];
+  const misspelt = spellChecker(fn);
 
   // Routing serves every function, so nothing may be thrown into it. The object gets a key that fails in its place.
   const unroutable = new Map<string, Error>();
@@ -85,7 +86,7 @@ function contained(fn: HubFunction, origin: Site | undefined): HubFunction {
         const plan = await fn.plan(key, counted);
         // The runtime checks this too, but knows of no line.
         checkEmits(fn, toStages(plan, context.now));
-        return [plan, misspeltFields(fn, plan)];
+        return [plan, misspelt(key, plan)];
       }, context);
     },
     survey: survey && ((context) => surveying(survey, context)),

@@ -10,7 +10,19 @@ import { lineWith } from './source.js';
  * The API server refuses a field that it does not know, but the in-memory hub takes any. A kind's schema need not name
  * every field, so only a near miss of one is reported, and only as a warning.
  */
-export function misspeltFields(fn: HubFunction, plan: Plan): Message[] {
+export function spellChecker(fn: HubFunction): (key: string, plan: Plan) => Message[] {
+  // A run reports what its last plan says, and by then the write has been made.
+  const found = new Map<string, Message[]>();
+  return (key, plan) => {
+    const fresh = misspeltFields(fn, plan);
+    const warnings = fresh.length > 0 ? fresh : (found.get(key) ?? []);
+    if (warnings.length > 0 && stepsOf(plan).some((step) => 'object' in step)) found.set(key, warnings);
+    else found.delete(key);
+    return warnings;
+  };
+}
+
+function misspeltFields(fn: HubFunction, plan: Plan): Message[] {
   return stepsOf(plan).flatMap((change) => {
     if (change.type !== 'create' && change.type !== 'patch') return [];
     const kind = fn.access.find((access) => sameKind(access.kind, change.object))?.kind;

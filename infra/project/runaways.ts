@@ -5,7 +5,8 @@ import { progress } from '../../eventing/mistakes/hangs.js';
 import { complain, EXIT_FAILED } from '../process/exit.js';
 
 const CHECK = 'hubfn.isStuck';
-const CHECK_SECONDS = 5;
+const CHECK_SECONDS = 2;
+const STUCK_SECONDS = 10;
 
 // Only the inspector can get a word in while the main thread is in a loop, and only from another thread.
 const WATCHDOG = `
@@ -30,15 +31,15 @@ export function catchRunaways(): void {
     if (!isProjects) process.exit();
   });
 
-  let last: number | undefined;
+  let [lastSteps, idleChecks] = [0, 0];
   Reflect.set(globalThis, Symbol.for(CHECK), () => {
+    idleChecks = lastSteps === progress.steps ? idleChecks + 1 : 0;
+    lastSteps = progress.steps;
     // The stack is that of whatever was interrupted.
-    const site = siteIn(new Error());
-    const isStuck = site !== undefined && last === progress.steps;
-    last = progress.steps;
-    if (!isStuck) return false;
+    const site = idleChecks * CHECK_SECONDS >= STUCK_SECONDS && siteIn(new Error());
+    if (!site) return false;
     complain(
-      atSite(site, `this has run for over ${CHECK_SECONDS} s without a pause. Look for a loop that never ends.`),
+      atSite(site, `this has run for over ${STUCK_SECONDS} s without a pause. Look for a loop that never ends.`),
     );
     // Ending the loop also drops whatever else was about to run, so the process cannot go on.
     setImmediate(() => process.exit(EXIT_FAILED));

@@ -1,5 +1,5 @@
 import { resolve as absolute } from 'node:path';
-import { context, type Plugin } from 'esbuild';
+import type { Plugin } from 'esbuild';
 import { asError } from '../../eventing/support/errors.js';
 import type { Catalogue } from '../settings/choice.js';
 import { compileError, evaluate, forEvaluation } from './compile.js';
@@ -39,6 +39,8 @@ export async function watchProject(
       });
     },
   };
+  // Not at the top, where it would keep the CLI from starting in an image, which has no node_modules.
+  const { context } = await import('esbuild');
   const options = forEvaluation();
   const watcher = await context({ ...options, entryPoints: [file], plugins: [...(options.plugins ?? []), reloading] });
   await watcher.watch();

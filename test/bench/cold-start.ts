@@ -16,13 +16,14 @@ import { freePorts } from '../../infra/local/api-server.js';
 import { loadSetup } from '../../infra/settings/settings.js';
 import { addonConfig, cluster } from '../support/fixtures.js';
 import { bundleOf, ROOT, scratchFile } from '../support/processes.js';
+import { startedProject } from '../support/project.js';
 import { kindsOf, realHub } from '../support/real.js';
 import { median, peakMiB, printTable, round, startNode, withTeardown } from './measure.js';
 
 /** From spawn to the first event answered, for each bundle and for bare fastify, taking turns. */
-export const coldStart = ({ rounds }) =>
+export const coldStart = ({ rounds, names = FUNCTIONS.map(({ name }) => name) }) =>
   withTeardown(async (t) => {
-    const subjects = await Promise.all(FUNCTIONS.map(({ name }) => subjectFor(t, name)));
+    const subjects = await Promise.all(names.map((name) => subjectFor(t, name)));
     const hub = await realHub(t, kindsOf(...subjects.map(({ fn }) => fn)));
     await hub.add(cluster('east'), addonConfig('east', ['policyController']));
     const log = join(hub.server.folder, 'programs.log');
@@ -42,7 +43,7 @@ export const coldStart = ({ rounds }) =>
       CA_FILE: hub.server.caFile,
     };
 
-    const all = [bare, ...subjects].map((subject) => ({ ...subject, samples: [] }));
+    const all = [bare, ...subjects, await projectSubject(t)].map((subject) => ({ ...subject, samples: [] }));
     for (let i = 0; i <= rounds; i++) {
       for (const subject of all) subject.samples.push(await sample(subject, env, log));
     }
@@ -79,6 +80,19 @@ async function subjectFor(t, name) {
     return route(fn, event).length > 0 ? [HTTP.binary(toCloudEvent(event, kind, 'https://hub'))] : [];
   });
   return { name, fn, event, bundle: bundleOf(name), args: ['--config', config] };
+}
+
+/** The function that `hubfn init` writes, as `hubfn build` bundles it. */
+async function projectSubject(t) {
+  const project = await startedProject(t);
+  await project.hubfn('build');
+  const event = { type: 'object', id: randomUUID(), verb: 'update', ref: refTo(ManagedCluster, { name: 'east' }) };
+  return {
+    name: "a project's team-label",
+    event: HTTP.binary(toCloudEvent(event, ManagedCluster, 'https://hub')),
+    bundle: join(project.path, 'dist/team-label.mjs'),
+    args: ['--config', scratchFile(t, 'settings.yaml', { 'team-label': {} })],
+  };
 }
 
 async function sample({ name, bundle, args, event }, env, log) {

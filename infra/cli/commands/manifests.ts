@@ -85,7 +85,13 @@ async function manifests(command: Command): Promise<void> {
   } else {
     process.stdout.write(toDocuments(objects));
   }
-  adviceOn(objects, setup.functions, options).forEach(say);
+  [...adviceOnImage(setup), ...adviceOn(objects, setup.functions, options)].forEach(say);
+}
+
+function adviceOnImage({ functions, listed }: Setup): string[] {
+  const unlisted = functions.map(({ name }) => name).filter((name) => listed?.includes(name) === false);
+  const caution = `caution: a project's image holds the functions that its config lists, and so not ${unlisted.join(', ')}.`;
+  return unlisted.length > 0 ? [`${caution} List them, from hubfn/ocm, or deploy them from hubfn's own image.`] : [];
 }
 
 function withDefaults(flags: ManifestFlags, { runtime, preset }: Setup): ManifestFlags {

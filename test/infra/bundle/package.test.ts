@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { ofKind, parseObjects } from '../../support/deployed.js';
@@ -21,7 +21,7 @@ t.test('the tarball works outside the checkout, with nothing installed', async (
   // So a copy is packed, without its scripts.
   const source = join(folder, 'source');
   const { scripts, ...manifest } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  for (const path of [...manifest.files, '.gitignore'])
+  for (const path of [...manifest.files.map((pattern) => pattern.split('/')[0]), '.gitignore'])
     cpSync(join(ROOT, path), join(source, path), { recursive: true });
   writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
   const tarball = run('npm', [
@@ -39,4 +39,23 @@ t.test('the tarball works outside the checkout, with nothing installed', async (
   t.ok(ofKind(parseObjects(run(bin, ['manifests', '--image', 'hubfn'])), 'Service').length > 0);
   const { items } = JSON.parse(run(bin, ['replay', input, '-o', 'json']));
   t.ok(ofKind(items, 'Namespace').some(({ metadata }) => metadata.name === 'east'));
+
+  // As npm leaves it in a project: beside its one dependency and its one peer.
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  t.strictSame(declared, ['esbuild', 'zod']);
+  const installed = join(folder, 'node_modules/hubfn');
+  mkdirSync(dirname(installed));
+  renameSync(join(folder, 'package'), installed);
+  for (const name of declared) symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
+
+  const imports = ['hubfn', 'hubfn/kinds', 'hubfn/ocm', 'hubfn/testing'].map((name) => `import '${name}';`);
+  t.equal(run('node', ['--input-type=module', '--eval', imports.join('')]), '', 'each entry point loads');
+  t.ok(existsSync(join(installed, 'docs/tutorial.md')));
+
+  const hubfn = join(installed, manifest.bin.hubfn);
+  run(hubfn, ['init', 'fleet', '--from', tarball]);
+  run(hubfn, ['build'], join(folder, 'fleet'));
+  for (const file of ['dist/team-label.mjs', 'vendor/hubfn.tgz', '.dockerignore', '.github/workflows/functions.yaml']) {
+    t.ok(existsSync(join(folder, 'fleet', file)), file);
+  }
 });
