@@ -34,7 +34,7 @@ function reasonToSkip(command) {
   const offline =
     /^hubfn (functions|manifests)\b| --(help|version)\b/.test(command) ||
     (/^hubfn replay\b/.test(command) && !/ --to\b/.test(command)) ||
-    (/^hubfn (plan|status)\b/.test(command) && / --state\b/.test(command));
+    (/^hubfn (plan|status)\b/.test(command) && / --(state|offline)\b/.test(command));
   return offline ? undefined : 'needs a hub';
 }
 

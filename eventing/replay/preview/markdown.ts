@@ -12,10 +12,13 @@ const MOST_BYTES = 60_000;
 const SECTION_SHARE = 0.6;
 const MOST_NAMES = 10;
 const MOST_DIFF_LINES = 20;
-const LONGEST_LINE = 300;
+const LONGEST_LINE = 400;
 
-/** The plan as a comment on a pull request. All text that is not ours stands in a code span or a fence. */
-export function planMarkdown(summary: Summary, redact: Redact): string {
+/**
+ * The plan as a comment on a pull request, with the warnings about its files, which nobody would look for in a log.
+ * All text that is not ours stands in a code span or a fence.
+ */
+export function planMarkdown(summary: Summary, redact: Redact, warnings: readonly string[] = []): string {
   const { impacts, changes, statements } = summary;
   let room = MOST_BYTES;
 
@@ -48,7 +51,11 @@ export function planMarkdown(summary: Summary, redact: Redact): string {
   const heading = `### hubfn plan${impacts.length > 0 ? `: ${headlineOf(impacts, code)}` : ''}`;
   const listed = fitted(impacts, impactItem);
   const failures = statements.filter(({ type }) => type === 'error');
-  const remarks = statements.filter(({ type }) => type !== 'error');
+  const remarks = [
+    ...warnings.map((message) => ({ by: 'plan', type: 'warning', message, key: '', keys: [] }) as const),
+    ...statements.filter(({ type }) => type === 'warning'),
+    ...statements.filter(({ type }) => type !== 'error' && type !== 'warning'),
+  ];
   const blocks = [
     heading,
     listed.text,

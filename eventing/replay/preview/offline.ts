@@ -4,6 +4,7 @@ import { kindId, refOf } from '../../kube/objects.js';
 import type { KubeObject } from '../../kube/types.js';
 import { type Actor, withUpkeep } from '../engine/actor.js';
 import { Intake } from '../engine/intake.js';
+import { idOf, type RunResult } from '../engine/loop.js';
 import { byId, type Edit } from './edits.js';
 import type { Preview } from './preview.js';
 import { Reach } from './reach.js';
@@ -41,12 +42,16 @@ export async function previewOffline(options: OfflineOptions): Promise<OfflinePr
   for (const ref of new Map(refs.map((ref) => [kindId(ref), ref])).values()) reach.addObject(ref);
   const world: World = { functions, hub, now, actors: [actor.fn], kube: withUpkeep(hub, actor, () => now) };
 
+  const said = new Set<string>();
+  const edited = new Set(edits.flatMap(({ ref }) => [ref.name, ref.namespace]));
+
   async function settle(world: World, jobs: readonly Job[]): Promise<void> {
     const sorted = jobs.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
     const size = Math.max(100, Math.ceil(jobs.length / BATCHES));
     for (let done = 0; done < jobs.length; done += size) {
       onProgress?.({ doing: 'Settling the base', done, total: jobs.length });
-      await play(world, sorted.slice(done, done + size));
+      const { runs } = await play(world, sorted.slice(done, done + size));
+      for (const run of runs) for (const { message } of [...run.messages, ...run.errors]) said.add(idOf(run) + message);
     }
   }
   async function settleAll(functions: readonly HubFunction[]): Promise<void> {
@@ -54,9 +59,15 @@ export async function previewOffline(options: OfflineOptions): Promise<OfflinePr
     for (const ref of refs) all.addObject(ref);
     await settle({ ...world, functions }, all.jobs);
   }
-  function playEdits(world: World, jobs: readonly Job[]) {
+  /** A wait or a failure that the base has too is no news, unless the change edits its subject. */
+  function withNewsOnly(run: RunResult): RunResult {
+    const isNews = ({ message }: { message: string }) => edited.has(run.key) || !said.has(idOf(run) + message);
+    return { ...run, messages: run.messages.filter(isNews), errors: run.errors.filter(isNews) };
+  }
+  async function playEdits(world: World, jobs: readonly Job[]) {
     onProgress?.({ doing: 'Following the change', done: 0, total: 1 });
-    return play(world, jobs, edits);
+    const played = await play(world, jobs, edits);
+    return { ...played, runs: played.runs.map(withNewsOnly) };
   }
   const otherwise = { runs: [], garbage: [] };
 

@@ -11,8 +11,8 @@ import { connect } from '../../process/live.js';
 import type { Setup } from '../../settings/settings.js';
 import {
   knownKinds,
-  type Output,
   printerOn,
+  printWarning,
   readFiles,
   requireOneStandardInput,
   type Terminal,
@@ -61,7 +61,7 @@ interface PlanFlags extends ClusterChoice {
 }
 
 /** `hubfn plan`. Says whether to exit 0. */
-export async function plan(
+async function plan(
   setup: Setup,
   files: readonly string[],
   flags: PlanFlags,
@@ -73,7 +73,9 @@ export async function plan(
   if (base && files.length === 0) throw new UsageError('Name the new side too: hubfn plan --base OLD NEW...');
   requireOneStandardInput([...files, ...(base ?? []), ...(state ?? [])]);
   const kinds = knownKinds(setup);
-  const sides = base && (await readSides(base, files, kinds, stderr));
+  const sides = base && (await readSides(base, files, kinds));
+  const warnings = sides?.warnings ?? [];
+  for (const warning of warnings) printWarning(stderr, warning);
   const overlay = !base && files.length > 0 ? await readFiles(files, kinds, stderr) : undefined;
   const live = (state ?? offline) ? undefined : await connect(flags, setup.runtime);
   // Taken before the hub is read, so that a long read makes no lease look older than it was.
@@ -96,7 +98,9 @@ export async function plan(
     const totals = totalsOf(summary, base ? ['edit', 'proposed', 'pending'] : undefined);
     const changes = Object.values(totals).some((count) => count > 0) || placements.moves.length > 0;
     if (key !== undefined && !changes && summary.statements.length === 0) await requireSubject(functions, key, kube);
-    print(result, flags, now, stdout);
+    if (flags.output === 'markdown') stdout.write(planMarkdown(summary, redact, warnings));
+    else if (flags.output === 'json') stdout.write(`${toJson(dataOf(result, now))}\n`);
+    else printPlan(summary, printerOn(stdout));
 
     const tripped = trippedBy(result, flags.failOn ?? []);
     if (tripped.length > 0) printerOn(stderr).line(0, ['red', 'failed:'], `--fail-on ${tripped.join()}`);
@@ -107,11 +111,8 @@ export async function plan(
   }
 }
 
-function print({ summary, placements }: Forecast, { output }: PlanFlags, now: Date, stdout: Output): void {
-  if (output === 'markdown') stdout.write(planMarkdown(summary, redact));
-  else if (output === 'json') {
-    const clusters = (type: string) => summary.impacts.find((impact) => impact.type === type)?.names ?? [];
-    const more = { detached: clusters('detach'), denied: clusters('deny'), placements: placements.moves };
-    stdout.write(`${toJson(planData(summary, now, redact, more))}\n`);
-  } else printPlan(summary, printerOn(stdout));
+function dataOf({ summary, placements }: Forecast, now: Date): unknown {
+  const clusters = (type: string) => summary.impacts.find((impact) => impact.type === type)?.names ?? [];
+  const more = { detached: clusters('detach'), denied: clusters('deny'), placements: placements.moves };
+  return planData(summary, now, redact, more);
 }
