@@ -97,7 +97,7 @@ async function applyChange(fn: HubFunction, writer: Writer, change: Change, curr
   const { metadata } = current;
   const before = change.type === 'create' ? undefined : current;
   try {
-    const { kind } = requireAccess(fn, verbOf(change), current, metadata);
+    const { kind, metadataOnly } = requireAccess(fn, verbOf(change), current, metadata);
     const manager = fieldManagerOf(fn);
     switch (change.type) {
       case 'create':
@@ -114,7 +114,9 @@ async function applyChange(fn: HubFunction, writer: Writer, change: Change, curr
         const after = await writer.patch(kind, metadata, body, { manager, subresource: change.subresource });
         if (after.metadata.resourceVersion === metadata.resourceVersion && !isDeleting(after))
           throw withoutEffect(change);
-        return { change, outcome: 'made', before, after };
+        // The rest of an object that was read as metadata was there all along, and must not show as added.
+        const rest = metadataOnly && Object.keys(change.patch).every((field) => field === 'metadata');
+        return { change, outcome: 'made', before: rest ? { ...after, metadata } : before, after };
       }
     }
   } catch (error) {

@@ -53,6 +53,7 @@ t.test('a rollout is rehearsed from a dump', async (t) => {
 
   const plan = await hubfn(['plan', ...AT_NOON, ...flags, ...state, linesOf(t, BAD)]);
   t.match(plan.stdout, 'a change to ConfigMap ocm/images-2.5.0 goes to 40 clusters in waves of 3, 10, 10, 10, 7');
+  t.notMatch(plan.stdout, 'installNamespace', 'what was read as metadata does not show its spec as added');
   t.match(plan.stdout, 'From your change: 40 to patch', 'plan shows the whole change');
 
   const switchedOff = linesOf(
