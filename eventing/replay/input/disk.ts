@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { getSystemErrorMap } from 'node:util';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { asError, UsageError } from '../../support/errors.js';
@@ -8,10 +7,11 @@ import { inputError, Source } from './source.js';
 
 export async function bytesOf(file: string): Promise<Buffer> {
   try {
-    const stats = await stat(file);
+    // Over thousands of small files, waiting for the thread pool takes longer than parsing them.
+    const stats = statSync(file);
     if (stats.size > MAX_FILE_BYTES) throw tooLarge(file);
     // A pipe, as from `<(kubectl get ...)`, does not know its size.
-    return await (stats.isFile() ? readFile(file) : drain(file, createReadStream(file)));
+    return stats.isFile() ? readFileSync(file) : await drain(file, createReadStream(file));
   } catch (error) {
     throw unreadable(file, error);
   }
