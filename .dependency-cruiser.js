@@ -32,6 +32,7 @@ const LAYERS = {
     'bundle',
     'package',
     'cli',
+    'action',
   ],
 };
 

@@ -1,4 +1,4 @@
-// npm run bench -- [cold-start] [offline] [night] [fleet] [rest] [fan-out] [--clusters 350,1000,3500] [--shapes dev,deployed]
+// npm run bench -- [cold-start] [offline] [preview] [night] [fleet] [rest] [fan-out] [--clusters 350,1000,3500] [--shapes dev,deployed]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { HOW_TO_GET_BINARIES, obtainBinaries } from '../../infra/local/binaries.js';
@@ -7,6 +7,7 @@ import { fanOut } from './fan-out.js';
 import { fleet } from './fleet.js';
 import { night } from './night.js';
 import { offline } from './offline.js';
+import { preview } from './preview.js';
 import { rest } from './rest.js';
 
 const { values, positionals } = parseArgs({
@@ -23,6 +24,10 @@ const BENCHMARKS = {
   'cold-start': () => coldStart({ rounds: 9 }),
   offline: () => offline({ sizes, rounds: 3 }),
   night: () => night({ sizes }),
+  async preview() {
+    await preview({ sizes, rounds: 3 });
+    await preview({ sizes, rounds: 3, changes: ['a few clusters'], args: ['--preset', 'acm'] });
+  },
   fleet: () => fleet({ sizes, shapes: values.shapes.split(',') }),
   rest: () => rest({ sizes, shapes: values.shapes.split(','), works: Number(values.works) }),
   'fan-out': () => fanOut({ sizes }),
