@@ -24,7 +24,8 @@ export default defineFunction({
   summary: 'Labels each cluster with the add-ons it has switched on, GRC among them, and with their health',
   for: { kind: ManagedCluster, fields: ['metadata.labels', `status.conditions[${AVAILABLE}]`] },
   watches: [
-    { kind: KlusterletAddonConfig, fields: ['spec', 'metadata.annotations'] },
+    // A finalizer goes when the teardown ends, though another may keep the config.
+    { kind: KlusterletAddonConfig, fields: ['spec', 'metadata.annotations', 'metadata.finalizers'] },
     { kind: ManagedClusterAddOn, fields: [`status.conditions[${ADDON_AVAILABLE}]`] },
   ],
   access: [

@@ -30,6 +30,12 @@ t.test("a fleet's histories end well, whatever happens to events, watches and pr
   t.strictSame([...met].sort(), [...FAULTS].sort());
 });
 
+t.test("a config that a third party holds takes its cluster's labels with it, by events alone", async (t) => {
+  const round = (name) => ({ minutes: 2, openers: [{ cluster: 'east', name, n: 1 }], followers: [] });
+  const rounds = ['import', 'hold', 'unconfigure'].map(round);
+  t.equal((await playFleet({ seed: 1, pace: 'patient', rounds, mixes: [{ repeat: 0.1 }] })).violation, undefined);
+});
+
 t.test('the histories of the functions that work alone end well', async (t) => {
   for (const { name, play } of ALONE) {
     for (let seed = 1; seed <= 10; seed++) t.equal((await play(seed)).violation, undefined, `${name}, seed ${seed}`);

@@ -107,9 +107,13 @@ export async function playFleet({
   wrapFunction = (fn) => fn,
   tamper,
   mixes = MIXES,
+  rounds,
 }) {
   const [functions, random] = [LINEUPS[lineup], new Random(`${pace} ${seed}`)];
-  const [history, faults] = [historyOf(random, 2 + random.below(pace === 'hasty' ? 7 : 4)), random.pick(mixes)];
+  const [history, faults] = [
+    rounds ?? historyOf(random, 2 + random.below(pace === 'hasty' ? 7 : 4)),
+    random.pick(mixes),
+  ];
   const source = seed % 3 === 0 ? 'apiserver' : 'watcher';
   const world = new Fleet({ functions: functions.map(wrapFunction), seed, faults, source, tamper });
   const faultFree = new Fleet({ functions, seed, replicas: 1, source: 'watcher' });
