@@ -8,14 +8,14 @@ const EXAMPLES: Partial<Record<string, Readonly<Record<string, string>>>> = {
   },
   replay: {
     'Play a cluster joining, with its agent': 'replay cluster.yaml --agents',
-    "Find one cluster's story in a recording": 'replay night.jsonl --key east --since 2030-01-01T02:00:00Z',
+    "Find one cluster's story in a recording": 'replay night.jsonl.gz --key east --since 2030-01-01T02:00:00Z',
     'Browse the whole night': 'replay night.jsonl --html night.html',
   },
   plan: {
     'Ask why one cluster is as it is': 'plan --key east',
     'Review a branch with no hub': 'plan --offline --base main clusters/ -o markdown --fail-on delete',
   },
-  record: { 'Record a night': 'record night.jsonl --duration 8h' },
+  record: { 'Record a night': 'record night.jsonl.gz --duration 8h' },
   status: { 'See what needs a person': 'status', "See one cluster's story": 'status east' },
   rollout: { 'See whether a fleet-wide change is held': 'rollout status' },
   'rollout status': { "See one function's rollout": 'rollout status addon-render' },
