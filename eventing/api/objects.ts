@@ -7,5 +7,5 @@ export function objectOf<T extends KubeObject = KubeObject>(
   metadata: ObjectMeta,
   body?: Patch<NoInfer<T>>,
 ): T {
-  return untyped<object>(kind, metadata, body) as T;
+  return untyped(kind, metadata, body) as T;
 }

@@ -2,7 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from '@microsoft/api-extractor';
+import {
+  CompilerState,
+  Extractor,
+  ExtractorConfig,
+  ExtractorLogLevel,
+  ExtractorMessageCategory,
+} from '@microsoft/api-extractor';
 import { ROOT } from '../bundle/options.js';
 import { ENTRY_POINTS } from '../project/package.js';
 
@@ -29,7 +35,8 @@ export function buildTypes(): void {
       compilerState,
       localBuild: true,
       messageCallback(message) {
-        message.handled = message.category === 'console' && message.logLevel !== ExtractorLogLevel.Error;
+        message.handled =
+          message.category === ExtractorMessageCategory.Console && message.logLevel !== ExtractorLogLevel.Error;
       },
     });
     if (!succeeded) throw new Error(`The types of ${config.mainEntryPointFilePath} cannot be published.`);

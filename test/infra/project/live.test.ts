@@ -47,6 +47,12 @@ t.test("a project's function on a real API server", NEEDS_HUB, async (t) => {
     );
   });
 
+  await t.test('record and doctor take it as they do a built-in one', async (t) => {
+    const { stdout } = await project.hubfn('record', '--duration', '0s', '--kubeconfig', hub.kubeconfig);
+    t.match(stdout.split('\n')[0], '"functions":["team-label"]');
+    t.match((await project.hubfn('doctor', '--kubeconfig', hub.kubeconfig)).stdout, /ok +team-label/);
+  });
+
   await t.test('dev --watch follows a save, and outlives a syntax error', async (t) => {
     const file = 'functions/team-label.ts';
     const original = readFileSync(join(project.path, file), 'utf8');
