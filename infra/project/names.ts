@@ -4,8 +4,7 @@ import { FUNCTIONS } from '../../functions/index.js';
 /** Knative adds up to 14 characters to a Service's name, for what it makes of a revision, and 63 is the limit. */
 const LONGEST = 49;
 /** A section of the settings file, the CLI's bundle, and the accounts and files of the manifests. */
-const RESERVED =
-  /^(runtime|hubfn|watcher|default|namespace|broker|sources|kustomization|source-.*)$/;
+const RESERVED = /^(runtime|hubfn|watcher|default|namespace|broker|sources|kustomization|source-.*)$/;
 
 /** Why a function of a project's own cannot have this name, if it cannot. */
 export function faultInName(name: string): string | undefined {

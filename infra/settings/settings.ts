@@ -84,9 +84,10 @@ export async function loadSetup(
   for (const { name, settings } of definitions) {
     if (name in file.sections) file.parseSection(name, settings, (section) => settings.parse(section));
   }
-  const runtime = file.parseSection('runtime', runtimeSettings, (section) =>
-    runtimeSettings.superRefine(exceptingOnly(sectionNames)).parse(section),
-  );
+  // A built-in function's bundle cannot know the names of the project that it is deployed with.
+  const knowsAll = sectionNames.length === definitions.length;
+  const schema = knowsAll ? runtimeSettings.superRefine(exceptingOnly(sectionNames)) : runtimeSettings;
+  const runtime = file.parseSection('runtime', runtimeSettings, (section) => schema.parse(section));
   file = reserving(runtime.namespace, chosen, file);
   if (preset) file = informingTakeOver(runtime.namespace, chosen, file);
   if (chosen.some(({ name }) => name === 'notify'))

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import t from 'tap';
 import * as ocm from 'hubfn/ocm';
 import { FUNCTIONS } from '../../../functions/index.js';
+import { loadSetup } from '../../../infra/settings/settings.js';
 import { IMAGE, named, ofKind, parseObjects } from '../../support/deployed.js';
+import { scratchFile } from '../../support/processes.js';
 import { configOf, startedProject } from '../../support/project.js';
 
 const project = await startedProject(t);
@@ -41,6 +43,13 @@ t.test('what the config lists is the default, unless it is ignored', async (t) =
 t.test("a function's settings are checked at their line", async (t) => {
   const result = await project.hubfn('replay', 'examples/events.yaml', '--config', 'settings.yaml');
   t.match(result, { status: 2, stderr: 'settings.yaml:2: greeter has no setting wrod. Did you mean word?' });
+});
+
+t.test("a built-in function's bundle takes settings that name the project's functions", async (t) => {
+  const config = scratchFile(t, 'settings.yaml', { runtime: { rollout: { except: ['team-label'] } } });
+  const allNames = FUNCTIONS.map(({ name }) => name);
+  const { runtime } = await loadSetup([ocm.clusterLease], { only: ['cluster-lease'], config }, allNames);
+  t.strictSame(runtime.rollout.except, ['team-label']);
 });
 
 t.test('plan previews it', async (t) => {
