@@ -2,6 +2,7 @@ import t from 'tap';
 import { simulate } from 'hubfn/testing';
 import { WatchCache } from '../../eventing/controller/watch-cache.js';
 import { FAULTS } from '../../eventing/testing/simulation/faults.js';
+import { ACCEPTED } from '../../functions/_ocm/cluster.js';
 import { FUNCTIONS } from '../../functions/index.js';
 import { NOW } from '../support/fixtures.js';
 import { intercepted } from '../support/runtime.js';
@@ -57,7 +58,34 @@ t.test('a seed plays out the same way every time', async (t) => {
 const wrapping = (wrapKube) => ({ tamper: (options) => ({ ...options, kube: wrapKube(options.kube) }) });
 const around = (wrapper) => wrapping((kube) => intercepted(kube, wrapper));
 
+/** Lets one function see every cluster as accepted. */
+const heedless = (name) => (fn) => {
+  const accepted = (object) =>
+    object?.kind === 'ManagedCluster'
+      ? {
+          ...object,
+          spec: { hubAcceptsClient: true },
+          status: { conditions: object.status?.conditions?.filter(({ type }) => type !== ACCEPTED) },
+        }
+      : object;
+  const plan = (key, { kube, ...context }) =>
+    fn.plan(key, { ...context, kube: { ...kube, get: (...args) => kube.get(...args).then(accepted) } });
+  return fn.name === name ? { ...fn, plan } : fn;
+};
+
 const sabotages = [
+  {
+    name: 'giving an add-on to a cluster that is not accepted',
+    caught: /addon-enable.* made for \w+, which is not accepted/,
+    lineup: 'addon-enable',
+    wrapFunction: heedless('addon-enable'),
+  },
+  {
+    name: 'giving a rotated pull secret to a denied cluster',
+    caught: /pull secret for \w+ that is newer than its acceptance/,
+    pace: 'hasty',
+    wrapFunction: heedless('addon-render'),
+  },
   {
     name: 'believing that a cluster is accepted, as an event may claim',
     caught: /access for \w+, which was never accepted/,

@@ -1,3 +1,5 @@
+import { objectOf } from 'hubfn';
+import { Secret } from 'hubfn/kinds';
 import { World } from '../../../eventing/testing/simulation/world.js';
 import { hosted, secret } from '../../functions/hosted-kubeconfig/fixtures.js';
 import { namespace, NOW } from '../../support/fixtures.js';
@@ -7,10 +9,14 @@ import { CLUSTERS } from './view.js';
 
 const HOSTING = CLUSTERS.flatMap((c) => [hosted(c), namespace(`klusterlet-${c}`), secret(`klusterlet-${c}`)]);
 
+export const PULL_SECRET = { namespace: 'ocm', name: 'pull' };
+
 /** The world of `hubfn/testing`, with two clusters, their agents, and the invariants that hold between functions. */
 export class Fleet extends World {
   /** The clusters whose agents are down. */
   silent = new Set();
+  /** How often the pull secret has been rotated. Its content is this number. */
+  rotations = 0;
   invariants = new Invariants(this);
   #outsidersAwake = false;
 
@@ -21,6 +27,12 @@ export class Fleet extends World {
       this.invariants.observe(change, actor);
       this.wakeOutsiders();
     });
+    this.rotate();
+  }
+
+  rotate() {
+    const data = { '.dockerconfigjson': String(++this.rotations) };
+    this.hub.put(objectOf(Secret, PULL_SECRET, { type: 'kubernetes.io/dockerconfigjson', data }));
   }
 
   async wait(seconds) {

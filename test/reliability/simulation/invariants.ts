@@ -10,6 +10,8 @@ const stageOf = ({ kind, metadata }) => {
   return part ? ({ operator: 1, crds: 2 }[part] ?? 0) : undefined;
 };
 const grantsTo = (name, object) => object.subjects?.some((subject) => subject.name === agentGroup(name));
+const secretIn = (work) =>
+  Number(work?.spec?.workload?.manifests.find(({ kind }) => kind === 'Secret')?.data['.dockerconfigjson'] ?? 0);
 
 /** What must hold after every single write. */
 export class Invariants {
@@ -18,6 +20,10 @@ export class Invariants {
   #accepted = new Set();
   /** Names accepted since the hub was last at rest. A run that read one may write after its successor has appeared. */
   #entitled = new Set();
+  /** Like `#entitled`, but a denial ends it too. A denied cluster keeps only the right to read of its denial. */
+  #welcome = new Set();
+  /** For each name, the newest pull secret that has existed while its cluster was accepted. */
+  #newestSecret = new Map();
   /** For each object under deletion, what stood when that began. An overtaken run may still add to it, and clean up. */
   #standing = new Map();
 
@@ -30,14 +36,21 @@ export class Invariants {
   }
 
   atRest() {
+    this.#welcome.clear();
+    this.#rememberWelcome();
     this.#entitled = new Set(CLUSTERS.filter((name) => this.wasAccepted(viewOf(this.#world, name).cluster)));
   }
 
   /** `actor` is the function that made the change, if one did. */
   observe({ before, after }, actor) {
     this.#remember(before, after);
+    this.#rememberWelcome();
     if (!actor) return;
-    const fault = this.#accessFault(before, after) ?? this.#lossFault(before, after) ?? this.#orderFault(before, after);
+    const fault =
+      this.#accessFault(before, after) ??
+      this.#giftFault(before, after) ??
+      this.#lossFault(before, after) ??
+      this.#orderFault(before, after);
     if (fault) this.#world.scheduler.fail(`${actor}, writing ${describe(after ?? before)}: ${fault}`);
   }
 
@@ -58,6 +71,25 @@ export class Invariants {
   #accessFault(before, after) {
     const name = !before && CLUSTERS.find((name) => grantsTo(name, after) && !this.#entitled.has(name));
     return name ? `access for ${name}, which was never accepted` : undefined;
+  }
+
+  #rememberWelcome() {
+    for (const name of CLUSTERS.filter((name) => viewOf(this.#world, name).cluster?.spec.hubAcceptsClient)) {
+      this.#welcome.add(name);
+      this.#newestSecret.set(name, this.#world.rotations);
+    }
+  }
+
+  /** A cluster that is not accepted gets nothing: no work, no add-on, no binding, and no newer secret. */
+  #giftFault(before, after) {
+    const name = after?.metadata.namespace;
+    if (!CLUSTERS.includes(name) || !/^(ManifestWork|ManagedClusterAddOn|RoleBinding)$/.test(after.kind))
+      return undefined;
+    const secret = secretIn(after);
+    if (secret !== secretIn(before) && secret > (this.#newestSecret.get(name) ?? 0)) {
+      return `a pull secret for ${name} that is newer than its acceptance`;
+    }
+    return before || this.#welcome.has(name) ? undefined : `made for ${name}, which is not accepted`;
   }
 
   #lossFault(before, after) {

@@ -46,6 +46,8 @@ function accessClaims({ invariants }, { cluster, accepted, role, binding, regist
   const readsOnly = role?.rules.every(({ verbs }) => verbs.every((verb) => ['get', 'list', 'watch'].includes(verb)));
   return {
     'it has no access, but to read of its denial': !registration && (!(role ?? binding) || (denied && readsOnly)),
+    "its add-ons' agents have no access":
+      !cluster || cluster.spec.hubAcceptsClient || !named('RoleBinding').some((name) => name.endsWith('-v2')),
     'its work binding lasts only as long as its works':
       !workBinding || (isDeleting(workBinding) && named('ManifestWork').length > 0),
   };

@@ -5,14 +5,14 @@ import { heal, requireSameObjects } from '../../../eventing/testing/simulation/r
 import { Violation } from '../../../eventing/testing/simulation/scheduler.js';
 import { ADDONS, OPERATOR_IMAGE_KEY } from '../../../functions/addon-render/addons.js';
 import { DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
-import { Fleet } from './fleet.js';
+import { Fleet, PULL_SECRET } from './fleet.js';
 import { EPILOGUE, historyOf, perform } from './history.js';
 import { checkNothingIsStuck, checkRest } from './rest.js';
 import { viewOf } from './view.js';
 
 const imageKeys = [OPERATOR_IMAGE_KEY, ...ADDONS.flatMap((addon) => addon.imageKeys)];
 const images = Object.fromEntries(imageKeys.map((key) => [key, `registry.invalid/${key}`]));
-const configured = (names) => setupOf(names, { 'addon-render': { images } }).functions;
+const configured = (names) => setupOf(names, { 'addon-render': { images, imagePullSecret: PULL_SECRET } }).functions;
 
 export const LINEUPS = {
   'addon-render': configured(DEFAULT_NAMES),
@@ -49,6 +49,7 @@ const isTearingDown = ({ hub }) => hub.objects().some(isDeleting);
 /** `faults` are the chances at which they strike. Without them, events are trusted to have done all the work. */
 async function playRound(fleet, { minutes, openers, followers }, faults, between) {
   await fleet.wait(minutes * 60);
+  fleet.rotate();
   await rest(fleet);
   fleet.faults.on = Object.keys(faults ?? {}).length > 0;
   for (const step of openers) await take(fleet, step);
@@ -85,6 +86,7 @@ async function hasty(fleet, history) {
     await fleet.wait(minutes * 60);
     for (const step of [...openers, ...followers]) {
       await take(fleet, step);
+      if (step.name === 'deny') fleet.rotate();
       await proceed(fleet);
     }
   }
