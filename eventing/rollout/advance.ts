@@ -94,21 +94,12 @@ async function nextWave(record: OpenRecord, revision: Revision, why: string, ste
   return take('RolloutWaveStarted', message, next, steering.now);
 }
 
-/** Lets the next wave through, and notes what ails it already. For `suspects`, only what was noted before counts. */
-export async function openWave<T extends Draft & { progress: Progress }>(
-  record: T,
-  steering: Steering,
-  suspects: readonly string[] = [],
-): Promise<T> {
+/** Lets the next wave through, and notes what ails it already. What an earlier rollout may have done is no excuse. */
+export async function openWave<T extends Draft & { progress: Progress }>(record: T, steering: Steering): Promise<T> {
   const { appliedAt, ...progress } = record.progress;
-  const troubles = await troublesOf(progress.waves[progress.opened] ?? [], steering);
-  const isExcused = (trouble: Trouble) =>
-    !suspects.includes(trouble.cluster) || progress.excused.includes(idOf(trouble));
-  const excused = troubles.filter(isExcused).map(idOf);
-  return {
-    ...record,
-    progress: { ...progress, opened: progress.opened + 1, openedAt: timestamp(steering.now), excused },
-  };
+  const untouched = (progress.waves[progress.opened] ?? []).filter((cluster) => !progress.inherited.includes(cluster));
+  const excused = [...new Set([...progress.excused, ...(await troublesOf(untouched, steering)).map(idOf)])];
+  return { ...record, progress: { ...progress, opened: progress.opened + 1, openedAt: timestamp(steering.now), excused } };
 }
 
 function stop(record: OpenRecord, why: string, now: Date): Move {

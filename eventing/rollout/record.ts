@@ -27,8 +27,10 @@ const progress = z.object({
   revision: z.string(),
   /** The digests of its changes. No other change is held. */
   changes: strings,
-  /** The digests of the values that they replace. */
+  /** The digests of the values that the fleet had when it was last settled. */
   replaced: strings,
+  /** The clusters that were reached by the unfinished rollouts which this one took over from. */
+  inherited: strings,
   /** Its clusters. No other cluster is held. */
   waves: z.array(strings),
   /** How many waves have been let through. */
@@ -36,7 +38,7 @@ const progress = z.object({
   openedAt: time,
   /** When the latest wave was first seen to have the change. */
   appliedAt: time.optional(),
-  /** Digests of the problems that the latest wave had beforehand. */
+  /** Digests of the problems that clusters had before any change reached them. */
   excused: strings,
 });
 export type Progress = z.infer<typeof progress>;

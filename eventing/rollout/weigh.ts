@@ -4,7 +4,7 @@ import { openWave } from './advance.js';
 import type { Effect } from './changes.js';
 import type { Member } from './fleet.js';
 import { digestOf } from './leaves.js';
-import { isOpen, type Move, type OpenRecord, type RolloutRecord, tally } from './record.js';
+import { isOpen, type Move, type OpenRecord, type Progress, type RolloutRecord, tally } from './record.js';
 import { changedParts, OWN_PARTS, type Revision, revisionOf } from './revision.js';
 import { pendingEffects, type Steering, take } from './steering.js';
 import { describeWaves, layOut } from './waves.js';
@@ -30,18 +30,21 @@ export async function weigh(record: RolloutRecord, revision: Revision, steering:
     return { record: { ...open, progress: { ...open.progress, revision: revision.digest } } };
   }
 
-  const reached = open ? tally(open.progress).reached : [];
+  const reached = open ? everReached(open.progress) : [];
   const members = wide.map(({ member }) => member);
   const waves = layOut(members, reached, policy);
   const cause = causes.length > 0 ? `a change to ${someOf(causes)}` : 'what was pending when the brake first looked';
   const effects = wide.flatMap(({ effects }) => effects);
+  const updates = effects.filter(({ type }) => type !== 'deletes');
   const draft = {
     settled: record.settled,
     status: { id: digestOf(revision.digest + now.toISOString()), cause },
     progress: {
       revision: revision.digest,
       changes: [...new Set(effects.map(({ digest }) => digest))],
-      replaced: [...new Set(effects.map(({ from }) => from))],
+      // What an unfinished rollout has put on clusters is nothing to go back to.
+      replaced: open?.progress.replaced.length ? open.progress.replaced : [...new Set(updates.map(({ from }) => from))],
+      inherited: reached,
       waves,
       opened: 0,
       openedAt: timestamp(now),
@@ -58,8 +61,7 @@ export async function weigh(record: RolloutRecord, revision: Revision, steering:
   if (open && (open.status.state === 'Paused' || open.request === 'pause')) {
     return take('RolloutPaused', `${summary}, once it is approved: the rollout before it was paused`, draft, now);
   }
-  // What the last rollout did to a cluster is no excuse for this one.
-  return take('RolloutStarted', summary, await openWave(draft, steering, reached), now);
+  return take('RolloutStarted', summary, await openWave(draft, steering), now);
 }
 
 async function findDue(causes: readonly string[], steering: Steering): Promise<Due[]> {
@@ -94,9 +96,9 @@ function fleetWide(due: readonly Due[], held: readonly string[], few: number): D
 /** A cause can be undone in other words than it was done. What is then due puts back the values that it replaced. */
 function looksUndone({ progress }: OpenRecord, due: readonly Due[], wide: readonly Due[], few: number): boolean {
   const [held, replaced] = [new Set(progress.changes), new Set(progress.replaced)];
-  const putsBack = ({ type, to }: Effect) => type !== 'deletes' && replaced.has(to);
+  const putsBack = ({ to }: Effect) => replaced.has(to);
   // With nothing to put back, an input may just be missing for the moment.
-  const mends = progress.opened === 0 || due.some(({ effects }) => effects.some(putsBack));
+  const mends = everReached(progress).length === 0 || due.some(({ effects }) => effects.some(putsBack));
   const stillDue = wide.some(({ effects }) => effects.some(({ digest }) => held.has(digest)));
   return mends && !stillDue && wide.filter(({ effects }) => !effects.every(putsBack)).length <= few;
 }
@@ -109,8 +111,12 @@ function isCoveredBy({ progress }: OpenRecord, wide: readonly Due[]): boolean {
 }
 
 function undo({ status, progress }: OpenRecord, revision: Revision, now: Date): Move {
-  const { length } = tally(progress).reached;
+  const { length } = everReached(progress);
   const mending =
     length > 0 ? `it had reached ${counted(length, 'cluster')}, now put back` : 'it had reached no cluster';
   return take('RolloutUndone', `${status.cause} was undone: ${mending}`, { status, settled: revision.parts }, now);
+}
+
+function everReached(progress: Progress): string[] {
+  return [...new Set([...tally(progress).reached, ...progress.inherited])];
 }

@@ -151,6 +151,18 @@ t.test('a second bad change meets the same first wave, and a fix goes there firs
   t.equal(fleet.running('v3').length, 20);
 });
 
+t.test('going back to an earlier bad change is no undoing, and going back past both is', async (t) => {
+  const fleet = await stoppedFleet();
+  for (const image of ['worse', '', 'bad']) await fleet.put(release(image));
+  await fleet.pass(30);
+  t.strictSame([fleet.running('bad'), (await fleet.rollout()).state], [FIRST, 'Stopped']);
+  await fleet.put(release('worse'));
+  await fleet.put(release('bad'));
+  t.strictSame(fleet.running('bad'), FIRST);
+  await fleet.put(release('v1', { comment: 'rolled back' }));
+  t.strictSame([fleet.running('v1').length, (await fleet.rollout()).state], [20, 'Undone']);
+});
+
 t.test('a setting is a cause, and putting it back undoes it', async (t) => {
   const fleet = await settledFleet(20);
   fleet.restart({ settings: { registry: 'typo/' } });

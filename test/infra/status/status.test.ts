@@ -50,7 +50,7 @@ function rollout(name, state) {
   const progress = {
     revision: 'r',
     changes: [],
-    replaced: [],
+    replaced: [], inherited: [],
     waves: [['a'], ['b']],
     opened: 1,
     openedAt: at(9),
