@@ -99,7 +99,10 @@ export async function openWave<T extends Draft & { progress: Progress }>(record:
   const { appliedAt, ...progress } = record.progress;
   const untouched = (progress.waves[progress.opened] ?? []).filter((cluster) => !progress.inherited.includes(cluster));
   const excused = [...new Set([...progress.excused, ...(await troublesOf(untouched, steering)).map(idOf)])];
-  return { ...record, progress: { ...progress, opened: progress.opened + 1, openedAt: timestamp(steering.now), excused } };
+  return {
+    ...record,
+    progress: { ...progress, opened: progress.opened + 1, openedAt: timestamp(steering.now), excused },
+  };
 }
 
 function stop(record: OpenRecord, why: string, now: Date): Move {

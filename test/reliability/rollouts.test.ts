@@ -95,7 +95,8 @@ class History {
     denial: async (name) => {
       if (this.#accepted().length > 8) await this.#patch(name, { spec: { hubAcceptsClient: false } });
     },
-    'goes offline': (name) => void this.hub.put({ ...this.#clusterOf(name), status: member(name, { online: false }).status }),
+    'goes offline': (name) =>
+      void this.hub.put({ ...this.#clusterOf(name), status: member(name, { online: false }).status }),
   };
 
   #publish(image) {
@@ -125,7 +126,8 @@ class History {
       // One offline cluster is no reason to stop. Most of a wave would be.
       const name = chore === 'goes offline' ? 'c0001' : random.pick(this.#accepted());
       const edited = await this.#chores[chore](name);
-      for (const image of [earlier, this.#release]) this.#edited.set(image, new Set(this.#edited.get(image)).add(edited));
+      for (const image of [earlier, this.#release])
+        this.#edited.set(image, new Set(this.#edited.get(image)).add(edited));
       await scheduler.run();
       await heal(world);
       await this.#atRest(cause);
@@ -199,7 +201,8 @@ const SABOTAGES = [
 for (const { name, caught, change } of SABOTAGES) {
   t.test(`the histories catch ${name}`, async (t) => {
     let violation = '';
-    for (let seed = 1; seed <= 30 && !caught.test(violation); seed++) violation = (await violationIn(seed, change)) ?? '';
+    for (let seed = 1; seed <= 30 && !caught.test(violation); seed++)
+      violation = (await violationIn(seed, change)) ?? '';
     t.match(violation, caught);
   });
 }

@@ -50,7 +50,8 @@ function rollout(name, state) {
   const progress = {
     revision: 'r',
     changes: [],
-    replaced: [], inherited: [],
+    replaced: [],
+    inherited: [],
     waves: [['a'], ['b']],
     opened: 1,
     openedAt: at(9),
