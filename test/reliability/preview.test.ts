@@ -127,7 +127,8 @@ t.test(`seed ${SEED}`, { skip }, async (t) => {
     const { next, story } = randomChange(sites, random, { count: 4, fresh: `site-${round}b` });
     const [base, head] = [sites, next].map(manifestsOf);
     const title = story.map(({ name, edit }) => `${name}: ${edit}`).join('; ');
-    for (const { name, edit } of story) [names.add(name), tried.add(edit)];
+    for (const name of next.keys()) names.add(name);
+    for (const { edit } of story) tried.add(edit);
     // Files cannot tell a cluster that was denied from one that was never accepted.
     const edited = editsBetween(base, head).flatMap(({ ref: { name } }) => (denied.has(name) ? [] : name));
 
