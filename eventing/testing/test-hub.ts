@@ -61,7 +61,10 @@ export async function testHub(definitions: Functions, options: HubOptions = {}):
   async function after(cause: (settle: () => Promise<void>) => unknown): Promise<Outcome> {
     const [runs, sent]: [RunResult[], number] = [[], wire.events.length];
     async function settle() {
-      for (const run of await loop.settle()) (runs.push(run), lastRuns.set(idOf(run), run));
+      for (const run of await loop.settle()) {
+        runs.push(run);
+        lastRuns.set(idOf(run), run);
+      }
       throwIfFailed(runs);
     }
     await cause(settle);
@@ -71,10 +74,13 @@ export async function testHub(definitions: Functions, options: HubOptions = {}):
   const wake = (key: string) => functions.forEach((fn) => loop.add(fn, key));
 
   async function advance(seconds: number, settle: () => Promise<void>) {
-    const end = timeAfter(time, seconds);
-    for (let next; (next = firstRequeue(lastRuns.values())) && next.requeueAt <= end; await settle()) {
+    const end = secondsAfter(time, checkedSeconds(seconds));
+    for (;;) {
+      const next = firstRequeue(lastRuns.values());
+      if (!next || next.requeueAt > end) break;
       time = next.requeueAt;
       loop.add(next.fn, next.key);
+      await settle();
     }
     time = end;
     wake(WHOLE_SWEEP);
@@ -94,8 +100,8 @@ export function patchWhole(hub: MemoryHub, kind: Kind, name: ObjectName, patch: 
   return hub.patch({ ...kind, hasStatus: false }, name, patch);
 }
 
-export function timeAfter(time: Date, seconds: number): Date {
-  if (Number.isFinite(seconds) && seconds >= 0) return secondsAfter(time, seconds);
+export function checkedSeconds(seconds: number): number {
+  if (Number.isFinite(seconds) && seconds >= 0) return seconds;
   throw new Error('advance takes a number of seconds, such as 600. The clock does not go back.');
 }
 

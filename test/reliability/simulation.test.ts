@@ -33,8 +33,10 @@ t.test("a fleet's histories end well, whatever happens to events, watches and pr
 
 t.test("a config that a third party holds takes its cluster's labels with it, by events alone", async (t) => {
   const round = (name) => ({ minutes: 2, openers: [{ cluster: 'east', name, n: 1 }], followers: [] });
-  const rounds = ['import', 'hold', 'unconfigure'].map(round);
-  t.equal((await playFleet({ seed: 1, pace: 'patient', rounds, mixes: [{ repeat: 0.1 }] })).violation, undefined);
+  const rounds = ['import', 'hold', 'detach'].map(round);
+  for (const seed of [1, 2]) {
+    t.equal((await playFleet({ seed, pace: 'patient', rounds, mixes: [{ repeat: 0.1 }] })).violation, undefined);
+  }
 });
 
 t.test('the histories of the functions that work alone end well', async (t) => {

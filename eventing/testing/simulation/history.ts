@@ -3,7 +3,7 @@ import type { Fields } from '../../kube/fields.js';
 import { Intake, loadState } from '../../replay/engine/intake.js';
 import { asError } from '../../support/errors.js';
 import { type Fixture, objectsIn } from '../fixture.js';
-import { type HubActions, patchWhole, timeAfter } from '../test-hub.js';
+import { checkedSeconds, type HubActions, patchWhole } from '../test-hub.js';
 import { type HubView, viewOf } from '../view.js';
 import type { Chances, Strike } from './faults.js';
 import { heal, requireSameEvents, requireSameObjects } from './rest.js';
@@ -88,7 +88,11 @@ class Player {
         apply: (manifests) => atOnce(() => objectsIn(manifests, kinds).forEach((object) => intake.apply(object))),
         patch: (kind, name, patch) => ifPresent(patchWhole(hub, kind, name, patch as Fields)),
         delete: (kind, name) => ifPresent(hub.delete(kind, name)),
-        advance: (seconds) => atOnce(() => (timeAfter(world.now, seconds), world.pass(seconds), world.tick())),
+        advance: (seconds) =>
+          atOnce(() => {
+            world.pass(checkedSeconds(seconds));
+            world.tick();
+          }),
       } satisfies HubActions<void>,
     );
     world.onChange((_change, actor) => actor && this.#check('always'));

@@ -44,7 +44,7 @@ export class Replica {
     private readonly fn: HubFunction,
     private readonly platform: Platform,
   ) {
-    const { now, ran, tamper = (options) => options } = platform;
+    const { now, ran, tamper } = platform;
     const heard = (run: Parameters<typeof ran>[1]) => {
       if (!this.dead) ran(fn, run);
     };
@@ -56,7 +56,7 @@ export class Replica {
     // No timer ever rings, as in a pod that has scaled to zero.
     const setTimer = () => () => undefined;
     const options = { kube: this.#kube(), now, cache, outside, setTimer, observers: [observer] };
-    this.dispatcher = new Dispatcher([fn], tamper(options));
+    this.dispatcher = new Dispatcher([fn], tamper?.(options) ?? options);
   }
 
   /** Its plans fail from here on, unheard, so that none is left waiting with a timer. */

@@ -48,8 +48,10 @@ export class Scheduler {
 
   /** A plan may wait for something that is no move, such as a signature being checked. */
   async #realWork(): Promise<void> {
-    for (const start = performance.now(); this.#waiting.length === 0 && this.busy(); await turn()) {
+    const start = performance.now();
+    while (this.#waiting.length === 0 && this.busy()) {
       if (performance.now() - start > LONGEST_SILENCE_MS) throw new Violation('a plan never returns');
+      await turn();
     }
   }
 }
