@@ -11,14 +11,12 @@ import { lineWith } from './source.js';
  * every field, so only a near miss of one is reported, and only as a warning.
  */
 export function spellChecker(fn: HubFunction): (key: string, plan: Plan) => Message[] {
-  // A run reports what its last plan says, and by then the write has been made.
+  // Reports tell what a key's last plan says, and by then the write has been made.
   const found = new Map<string, Message[]>();
   return (key, plan) => {
     const fresh = misspeltFields(fn, plan);
-    const warnings = fresh.length > 0 ? fresh : (found.get(key) ?? []);
-    if (warnings.length > 0 && stepsOf(plan).some((step) => 'object' in step)) found.set(key, warnings);
-    else found.delete(key);
-    return warnings;
+    if (fresh.length > 0) found.set(key, fresh);
+    return found.get(key) ?? [];
   };
 }
 
