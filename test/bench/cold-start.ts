@@ -18,7 +18,7 @@ import { addonConfig, cluster } from '../support/fixtures.js';
 import { bundleOf, ROOT, scratchFile } from '../support/processes.js';
 import { startedProject } from '../support/project.js';
 import { kindsOf, realHub } from '../support/real.js';
-import { median, peakMiB, printTable, round, startNode, withTeardown } from './measure.js';
+import { cpuMs, median, peakMiB, printTable, round, startNode, withTeardown } from './measure.js';
 
 /** From spawn to the first event answered, for each bundle and for bare fastify, taking turns. */
 export const coldStart = ({ rounds, names = FUNCTIONS.map(({ name }) => name) }) =>
@@ -54,6 +54,7 @@ export const coldStart = ({ rounds, names = FUNCTIONS.map(({ name }) => name) })
       bundle: name,
       ms: round(median(samples.map(({ ms }) => ms)), 0),
       'times bare': round(median(samples.map(({ ms }, i) => ms / all[0].samples[i].ms)), 2),
+      'CPU, times bare': round(median(samples.map(({ cpu }, i) => cpu / all[0].samples[i].cpu)), 2),
       'peak MiB': round(median(samples.map(({ MiB }) => MiB)), 0),
       'size, KiB': round(statSync(bundle).size / 1024, 0),
     }));
@@ -102,10 +103,10 @@ async function sample({ name, bundle, args, event }, env, log) {
   let status;
   while (!(status = await post(port, event)) && performance.now() - started < 30_000) await sleep(3);
   const ms = performance.now() - started;
-  const MiB = status && peakMiB(program.pid);
+  const [MiB, cpu] = status ? [peakMiB(program.pid), cpuMs(program.pid)] : [];
   await program.kill();
   if (status !== 204) throw new Error(`${name} answered ${status}`);
-  return { ms, MiB };
+  return { ms, MiB, cpu };
 }
 
 const post = (port, { headers, body }) =>
