@@ -4,7 +4,7 @@ import { addonWorkPrefix, KlusterletAddonConfig } from '../_ocm/addon-config.js'
 import { ManagedClusterAddOn } from '../_ocm/addon.js';
 import { isRecord } from '../_ocm/json.js';
 import { named } from '../_ocm/metadata.js';
-import { ManifestWork } from '../_ocm/work.js';
+import { CLEANUP_PRIORITY, ManifestWork } from '../_ocm/work.js';
 import { type Addon, ADDONS, AGENT_GROUP } from './addons.js';
 
 /** What the hub holds now of one add-on of one cluster. */
@@ -25,6 +25,9 @@ export interface Installation {
   readonly foreign?: KubeObject;
   readonly addons: readonly InstalledAddon[];
 }
+
+/** OCM's controller, where it still runs, deletes a detached cluster's works too. These give it the teardown's order. */
+export const DELETE_LATER = { operator: { [CLEANUP_PRIORITY]: '50' }, crds: { [CLEANUP_PRIORITY]: '100' } };
 
 export const BINDING_SUFFIX = '-v2';
 export const CONFIG_CRD = `${KlusterletAddonConfig.plural}.${AGENT_GROUP}`;

@@ -14,7 +14,6 @@ import {
   objectOf,
   type Plan,
   remove,
-  setAnnotations,
   TerminalError,
   waitFor,
   warn,
@@ -28,9 +27,9 @@ import {
 import { isAccepted, ManagedCluster, UNACCEPTED } from '../_ocm/cluster.js';
 import { compatibleRelease, inRegistry, readImages } from '../_ocm/images.js';
 import { LOCAL_CLUSTER, nodeSelectionOf } from '../_ocm/node-selector.js';
-import { CLEANUP_PRIORITY, ManifestWork } from '../_ocm/work.js';
+import { ManifestWork } from '../_ocm/work.js';
 import { ADDONS, isWanted, OPERATOR_IMAGE_KEY } from './addons.js';
-import { type Installation, type InstalledAddon, readInstallation } from './installation.js';
+import { DELETE_LATER, type Installation, type InstalledAddon, readInstallation } from './installation.js';
 import { addonManifest, CRD_MANIFESTS, operatorManifests, type Pods } from './manifests.js';
 import { register, report, unregister } from './registration.js';
 import { readRegistry } from './registry.js';
@@ -40,20 +39,13 @@ const SWITCHED_OFF = 'the add-on is switched off';
 const REMOVAL = 'the agent to remove its ManifestWork';
 const GATE = 'the agent to report the add-on CRDs as available';
 
-// OCM's controller, where it still runs, deletes a detached cluster's works too. These give it the teardown's order.
-const DELETE_LATER = { operator: { [CLEANUP_PRIORITY]: '50' }, crds: { [CLEANUP_PRIORITY]: '100' } };
-
-/** Leaves everything as it is, hand edits included. What a teardown needs and the add-ons' status go on. */
+/** Leaves everything as it is, hand edits included. The finalizers and the add-ons' status go on. */
 export async function pause(cluster: ManagedCluster, config: KlusterletAddonConfig, context: Context): Promise<Plan> {
   const { name } = cluster.metadata;
   const installation = await readInstallation(context.kube, name);
   const removalOf = ({ work }: InstalledAddon) => (work && isDeleting(work) ? REMOVAL : undefined);
   return [
     hold(cluster, config),
-    (['operator', 'crds'] as const).map(
-      (part) =>
-        installation[part] && setAnnotations(installation[part], DELETE_LATER[part], 'it must outlast the add-ons'),
-    ),
     installation.addons.map((installed) => report(installed, name, context.now, removalOf(installed))),
     note(PAUSED_NOTE),
   ];
@@ -117,10 +109,13 @@ function install(
   function ensureWork(live: ManifestWork | undefined, part: string, manifests: readonly KubeObject[], why: string) {
     if (live && isDeleting(live)) return waitFor(`the old ${describe(live)} to go`);
     const name = addonWorkPrefix(cluster) + part;
-    const order = (part === 'operator' || part === 'crds') && { annotations: DELETE_LATER[part] };
-    const metadata = { namespace: cluster, name, ownerReferences: [controllerReference(config)], ...order };
-    const wanted = objectOf(ManifestWork, metadata, { spec: { workload: { manifests } } });
-    return ensure(live, wanted, why, { lists: { manifests: sameManifests } });
+    const metadata = { namespace: cluster, name, ownerReferences: [controllerReference(config)] };
+    const ensureWith = (annotations?: Record<string, string>) => {
+      const wanted = objectOf(ManifestWork, { ...metadata, annotations }, { spec: { workload: { manifests } } });
+      return ensure(live, wanted, why, { lists: { manifests: sameManifests } });
+    };
+    // The order alone is no reason to write, or an upgrade would touch every cluster's works.
+    return ensureWith() && ensureWith(part === 'operator' || part === 'crds' ? DELETE_LATER[part] : undefined);
   }
 
   function switchOn(installed: InstalledAddon): Plan {

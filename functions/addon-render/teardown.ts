@@ -11,6 +11,7 @@ import {
   remove,
   removeFinalizers,
   secondsAfter,
+  setAnnotations,
   timestamp,
   waitFor,
   warn,
@@ -19,7 +20,7 @@ import { type Fields, isRecord } from '../_ocm/json.js';
 import { ADDON_CLEANUP_FINALIZER, KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { AVAILABLE, isAccepted, isOnline, type ManagedCluster } from '../_ocm/cluster.js';
 import type { ManifestWork } from '../_ocm/work.js';
-import { type Installation, readInstallation } from './installation.js';
+import { DELETE_LATER, type Installation, readInstallation } from './installation.js';
 import { report, revoke, unregister } from './registration.js';
 import type { Settings } from './settings.js';
 
@@ -68,6 +69,7 @@ export async function teardown(
   const uninstalling = addons.filter(({ work }) => work);
   const awaited = `the agent to remove ${stage.what} (${stage.works.map(({ metadata }) => metadata.name).join(', ')})`;
   return [
+    stateOrder(installation, stage),
     uninstalling.length > 0 && accepted ? [restore(operator), andThen] : [],
     stage.works.map((work) => remove(work, LEAVING)),
     uninstalling.map((installed) => report(installed, name, now, 'the agent to remove its ManifestWork')),
@@ -75,6 +77,14 @@ export async function teardown(
     waitFor(deadline ? `${awaited}; the cluster is offline, and is given until ${timestamp(deadline)}` : awaited),
     deadline ? [] : overdue(stage, grace, now),
   ];
+}
+
+/** For works that were made without it. */
+function stateOrder(installation: Installation, { works }: Stage): Plan {
+  return (['operator', 'crds'] as const).map((part) => {
+    const work = installation[part];
+    return work && !works.includes(work) ? setAnnotations(work, DELETE_LATER[part], 'it must go later') : undefined;
+  });
 }
 
 // The operator uninstalls the add-ons, so it must outlive them. Both need the CRDs.

@@ -8,7 +8,7 @@ import {
   waitFor,
   warn,
 } from 'hubfn';
-import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
+import { ClusterRole, ClusterRoleBinding, Namespace, RBAC_GROUP, RoleBinding } from 'hubfn/kinds';
 import { KlusterletAddonConfig } from '../_ocm/addon-config.js';
 import { ACCEPTED, CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../_ocm/cluster.js';
 import { ManifestWork } from '../_ocm/work.js';
@@ -27,6 +27,9 @@ const byRoleName: KeyMapper = ({ name }) =>
 const ours = { namePrefix: ROLE_PREFIX };
 const contents = { optional: true, metadataOnly: true };
 const MANAGE = ['get', 'list', 'create', 'patch', 'delete'] as const;
+
+// Spares each RBAC write the API server's check of what the account holds, which goes through every binding.
+const ESCALATE_RULE = { apiGroups: [RBAC_GROUP], resources: [ClusterRole.plural], verbs: ['bind', 'escalate'] };
 
 const WEBHOOK_ACCEPT_RULE = {
   apiGroups: ['register.open-cluster-management.io'],
@@ -80,9 +83,12 @@ export default defineFunction({
     ...acceptedRules(),
     ...Object.values(SHARED_RULES).flat(),
     ...(settings.autoAccept ? [WEBHOOK_ACCEPT_RULE] : []),
+    ...(settings.escalate ? [ESCALATE_RULE] : []),
   ],
-  cautions: (settings) =>
-    settings.autoAccept ? ['autoAccept is on: whoever can create a ManagedCluster gets an accepted cluster.'] : [],
+  cautions: ({ autoAccept, escalate }) => [
+    ...(autoAccept ? ['autoAccept is on: whoever can create a ManagedCluster gets an accepted cluster.'] : []),
+    ...(escalate ? ['escalate is on: whoever gets hold of its account can make themselves an administrator.'] : []),
+  ],
 
   survey: async ({ kube, settings }) => ({ warnings: await allLeftBehind(kube, kindsToClear(settings)) }),
 

@@ -21,6 +21,10 @@ function kindIn(text: string): Kind | undefined {
 
 export const settings = z.strictObject({
   autoAccept: z.boolean().default(false).describe('Accept each new cluster once. A later denial stands.'),
+  escalate: z
+    .boolean()
+    .default(false)
+    .describe('Give its account the bind and escalate verbs. Joins cost a large hub less, but it can grant any right.'),
   labels: z
     .record(z.string(), z.string().refine(isLabelValue, "must be a label's value"))
     .superRefine((labels, context) => {

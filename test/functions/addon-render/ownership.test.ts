@@ -112,14 +112,15 @@ t.test('a setting lets it render on a later hub', async (t) => {
   t.strictSame(await namesOf(hub, ManagedClusterAddOn), ['search-collector', 'work-manager']);
 });
 
-t.test("the works carry the teardown's order for OCM's controller, even through a pause", async (t) => {
+t.test("the works carry the teardown's order for OCM's controller, and older ones get it in a teardown", async (t) => {
   const hub = await installedHub();
   const priorities = async () =>
     (await hub.list(ManifestWork)).map(({ metadata }) => metadata.annotations?.[CLEANUP_PRIORITY]);
   t.strictSame(await worksIn(hub), ['crds', 'operator', 'search', 'workmgr']);
   t.strictSame(await priorities(), ['100', '50', undefined, undefined]);
   await hub.patch(ManifestWork, workName('crds'), { metadata: { annotations: null } });
-  await states.paused(hub);
+  t.strictSame((await converge(t, addonRender, 'east', hub)).writes, [], 'an upgrade rewrites no work for it');
+  await hub.delete(KlusterletAddonConfig, { namespace: 'east', name: 'east' });
   await converge(t, addonRender, 'east', hub);
-  t.strictSame(await priorities(), ['100', '50', undefined, undefined]);
+  t.strictSame((await priorities()).slice(0, 2), ['100', '50']);
 });
