@@ -5,6 +5,7 @@ import { hubfn, ROOT } from './support/processes.js';
 
 const PAGES = [
   'README.md',
+  'CONTRIBUTING.md',
   ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
   ...readdirSync(join(ROOT, 'functions')).map((name) => `functions/${name}/README.md`),
 ].filter((page) => page.endsWith('.md') && existsSync(join(ROOT, page)));

@@ -1,5 +1,5 @@
 import type { OnProgress, Progress } from '../../eventing/replay/preview/world.js';
-import { counted } from '../../eventing/replay/report/printer.js';
+import { counted } from '../../eventing/support/text.js';
 import type { Output } from './files.js';
 
 const WIDTH = 24;

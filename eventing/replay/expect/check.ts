@@ -6,7 +6,8 @@ import type { Redact } from '../../redaction/redact.js';
 import { diffLines, withoutServerMetadata } from '../report/diff.js';
 import { ABSENT, type Expectation } from './read.js';
 import { isSharedList, itemsOf } from '../engine/items.js';
-import { counted, type Printer } from '../report/printer.js';
+import { counted } from '../../support/text.js';
+import type { Printer } from '../report/printer.js';
 
 /** Compares the hub's objects with the expected ones, prints the outcome, and says whether all were met. */
 export function checkExpectations(

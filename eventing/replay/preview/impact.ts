@@ -1,4 +1,4 @@
-import { counted } from '../report/printer.js';
+import { counted } from '../../support/text.js';
 
 /** What a change means to those who run the hub. The caller knows that, and gives the worst first. */
 export interface Impact {

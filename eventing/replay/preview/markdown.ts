@@ -1,7 +1,7 @@
 import { type Redact, redactText } from '../../redaction/redact.js';
-import { printable } from '../../support/text.js';
+import { printable, someOf } from '../../support/text.js';
 import { diffOf } from '../report/diff.js';
-import { Printer, someOf } from '../report/printer.js';
+import { Printer } from '../report/printer.js';
 import type { Group, Planned, Said, Summary } from './groups.js';
 import { detailsOf, headlineOf, type Impact, phraseOf } from './impact.js';
 import { CAUSES, failuresIn, HEADINGS, titleOf, verdictOf, worstFirst } from './report.js';

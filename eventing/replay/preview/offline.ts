@@ -18,12 +18,14 @@ export interface OfflineOptions {
   readonly now: Date;
   readonly base: readonly KubeObject[];
   readonly edits: readonly Edit[];
+  /** Kinds that can be listed with no key settled first. */
+  readonly listableUnsettled?: readonly string[];
   readonly onProgress?: OnProgress;
 }
 
 export interface OfflinePreview extends Preview {
-  /** Settles what the change does not reach, as far as these functions go, for a caller that needs all of the hub. */
-  readonly settleRest: (functions: readonly HubFunction[]) => Promise<void>;
+  /** Settles what the change does not reach, as far as these functions go, and but for these keys. */
+  readonly settleRest: (functions: readonly HubFunction[], except?: ReadonlySet<string>) => Promise<void>;
 }
 
 /** Jobs are run in this many batches, so that progress shows and their runs are not all held at once. */
@@ -54,10 +56,13 @@ export async function previewOffline(options: OfflineOptions): Promise<OfflinePr
       for (const run of runs) for (const { message } of [...run.messages, ...run.errors]) said.add(idOf(run) + message);
     }
   }
-  async function settleAll(functions: readonly HubFunction[]): Promise<void> {
+  async function settleAll(functions: readonly HubFunction[], except?: ReadonlySet<string>): Promise<void> {
     const all = new Reach([...functions, actor.fn]);
     for (const ref of refs) all.addObject(ref);
-    await settle({ ...world, functions }, all.jobs);
+    await settle(
+      { ...world, functions },
+      all.jobs.filter(({ key }) => !except?.has(key)),
+    );
   }
   /** A wait or a failure that the base has too is no news, unless the change edits its subject. */
   function withNewsOnly(run: RunResult): RunResult {
@@ -71,7 +76,7 @@ export async function previewOffline(options: OfflineOptions): Promise<OfflinePr
   }
   const otherwise = { runs: [], garbage: [] };
 
-  const watched = { ...world, kube: reach.watching(world.kube) };
+  const watched = { ...world, kube: reach.watching(world.kube, options.listableUnsettled) };
   for (let settled = 0; !reach.everything;) {
     const { jobs } = reach;
     await settle(watched, jobs.slice(settled));

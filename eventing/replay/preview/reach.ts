@@ -61,8 +61,8 @@ export class Reach {
     if (runs.some(sharesWrite)) this.#everything = true;
   }
 
-  /** `kube`, with the keys of all that is read through it added. */
-  watching(kube: Kube): Kube {
+  /** `kube`, with the keys of all that is read through it added, but for lists of the `exempt` kinds. */
+  watching(kube: Kube, exempt: readonly string[] = []): Kube {
     const note = (ref?: ObjectRef) => (ref ? this.addObject(ref) : (this.#everything = true));
     return {
       get: (kind, name, options) => {
@@ -71,7 +71,9 @@ export class Reach {
       },
       list: (kind, options) => {
         const namespace = options?.namespace;
-        if (this.#written.has(kindId(kind))) note(namespace ? refTo(kind, { namespace, name: namespace }) : undefined);
+        if (this.#written.has(kindId(kind)) && !exempt.includes(kind.kind)) {
+          note(namespace ? refTo(kind, { namespace, name: namespace }) : undefined);
+        }
         return kube.list(kind, options);
       },
       create: kube.create.bind(kube),

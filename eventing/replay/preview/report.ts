@@ -2,7 +2,8 @@ import { describe, refOf } from '../../kube/objects.js';
 import { timestamp } from '../../kube/time.js';
 import type { Redact } from '../../redaction/redact.js';
 import { diffOf } from '../report/diff.js';
-import { counted, type Printer, SIGNS, someOf, talliedWrites } from '../report/printer.js';
+import { counted, someOf } from '../../support/text.js';
+import { type Printer, SIGNS, talliedWrites } from '../report/printer.js';
 import { abstracted, type Cause, type Group, type Planned, type Summary } from './groups.js';
 import { detailsOf, headlineOf, type Impact, phraseOf } from './impact.js';
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatPath, isRecord, valueAt } from '../../kube/fields.js';
 import { itemsOf } from '../engine/items.js';
-import { someOf } from './printer.js';
+import { someOf } from '../../support/text.js';
 
 /** One field that differs. In a shared list, such as conditions, the path ends with the item's identity. */
 export interface FieldChange {

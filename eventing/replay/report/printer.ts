@@ -5,8 +5,6 @@ import type { Run } from '../../controller/reconcile.js';
 import { type Redact, redactText } from '../../redaction/redact.js';
 import { printable, someOf } from '../../support/text.js';
 
-export { counted, someOf } from '../../support/text.js';
-
 export type Style = 'bold' | 'dim' | 'cyan' | 'green' | 'yellow' | 'red';
 export type Span = string | readonly [Style, string];
 

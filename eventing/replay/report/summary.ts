@@ -4,7 +4,8 @@ import { timeless } from '../engine/messages.js';
 import type { Step } from '../engine/replay.js';
 import type { Fleet } from './fleet.js';
 import type { Excerpt } from './focus.js';
-import { counted, type Printer, someOf, type Statement, statementsOf } from './printer.js';
+import { counted, someOf } from '../../support/text.js';
+import { type Printer, type Statement, statementsOf } from './printer.js';
 
 const MOST_LINES = 12;
 

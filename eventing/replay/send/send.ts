@@ -7,7 +7,8 @@ import { type Redact, redactText } from '../../redaction/redact.js';
 import { toCloudEvent } from '../../controller/events.js';
 import { type Outgoing, Sink } from '../../http/sink.js';
 import type { Input } from '../input/types.js';
-import { counted, type Printer } from '../report/printer.js';
+import { counted } from '../../support/text.js';
+import type { Printer } from '../report/printer.js';
 
 export interface SendOptions {
   readonly url: URL;

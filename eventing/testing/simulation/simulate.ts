@@ -1,8 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { redactText } from '../../redaction/redact.js';
-import { counted } from '../../replay/report/printer.js';
 import { refuseUnknown } from '../../support/options.js';
-import { printable } from '../../support/text.js';
+import { counted, printable } from '../../support/text.js';
 import { type Functions, HUB_OPTIONS, type HubOptions, loadFixture, type Manifests, objectsIn } from '../fixture.js';
 import { MIXES } from './faults.js';
 import { type Check, type History, play, type Played, type Scenario, type SimulatedHub } from './history.js';

@@ -11,13 +11,14 @@ import { Mirror } from '../../../eventing/replay/preview/mirror.js';
 import { type OfflinePreview, previewOffline } from '../../../eventing/replay/preview/offline.js';
 import { type Preview, preview, readEdited } from '../../../eventing/replay/preview/preview.js';
 import type { OnProgress } from '../../../eventing/replay/preview/world.js';
-import { someOf } from '../../../eventing/replay/report/printer.js';
+import { someOf } from '../../../eventing/support/text.js';
 import { AGENTS, RELEASING_AGENT } from '../../../functions/_ocm/models/agent.js';
 import { impactsOf } from '../../../functions/_ocm/models/impacts.js';
 import { DEPENDENT_KINDS } from '../../../functions/_ocm/models/placement/dependents.js';
 import { FLEET_KINDS } from '../../../functions/_ocm/models/placement/fleet.js';
 import { type PlacementPreview, previewPlacements } from '../../../functions/_ocm/models/placement/preview.js';
 import { givensBeside } from '../../../functions/_ocm/models/sample-hub.js';
+import { listableUnsettled } from '../../../functions/_ocm/models/unsettled.js';
 import type { Sides } from './sides.js';
 
 export interface Question {
@@ -65,7 +66,12 @@ export async function forecast(question: Question): Promise<Forecast> {
 async function onFiles({ functions, hub, now, onProgress }: Question, { base, head }: Sides): Promise<Played> {
   for (const given of givensBeside([...hub.objects(), ...base])) hub.load(given);
   const edits = editsBetween(base, head);
-  return { kube: hub, ...(await previewOffline({ functions, hub, actor: AGENTS, now, base, edits, onProgress })) };
+  const listable = listableUnsettled(
+    functions.map(({ name }) => name),
+    [...hub.objects(), ...base, ...head],
+  );
+  const options = { functions, hub, actor: AGENTS, now, base, edits, listableUnsettled: listable, onProgress };
+  return { kube: hub, ...(await previewOffline(options)) };
 }
 
 async function onHub({ functions, hub, live, now, key, sides, overlay, onProgress }: Question): Promise<Played> {

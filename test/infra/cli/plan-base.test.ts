@@ -4,7 +4,7 @@ import t from 'tap';
 import { ApiError } from '../../../eventing/kube/errors.js';
 import { MemoryHub } from '../../../eventing/kube/memory/memory-hub.js';
 import { trippedBy } from '../../../infra/cli/plan/gates.js';
-import { cluster, onlineCluster } from '../../support/fixtures.js';
+import { addonConfig, cluster, onlineCluster } from '../../support/fixtures.js';
 import { gitRepository } from '../../support/git.js';
 import { binding, byLabels, clusterSet, GRC, placement } from '../../support/placements.js';
 import { hubfn, ROOT } from '../../support/processes.js';
@@ -128,4 +128,27 @@ t.test('bad usage', async (t) => {
   t.match(await offline(['--base', MAIN, MAIN, '--fail-on', 'denny']), { status: 2, stderr: 'Did you mean deny?' });
   const events = linesOf(t, cloudEvent('sources.ping', {}));
   t.match(await offline(['--base', events, MAIN]), { status: 2, stderr: 'input.json:1: --base compares manifests' });
+});
+
+t.test('clusters that a change does not reach still count as they would once settled', async (t) => {
+  const site = (name, region, enabled) => [
+    cluster(name, { metadata: { labels: { region } } }),
+    addonConfig(name, enabled),
+  ];
+  const others = ['a', 'b', 'c'].flatMap((name) => site(name, name === 'c' ? 'west' : 'east', ['policyController']));
+  const planned = async (base, head) => {
+    const sides = [base, head].map((objects) => linesOf(t, ...others, ...objects));
+    return JSON.parse((await offline(['--preset', 'acm', '-o', 'json', '--base', ...sides])).stdout);
+  };
+  const countOf = ({ changes }, set) =>
+    changes.find(({ object }) => object.name === set).diff.match(/\d+(?= Managed)/g);
+
+  const leaving = site('d', 'east', ['policyController']);
+  t.strictSame(countOf(await planned(leaving, []), 'global'), ['4', '3']);
+  const byGrc = clusterSet('grc', { matchLabels: { [GRC]: 'true' } });
+  t.strictSame(countOf(await planned([byGrc, ...leaving], [byGrc]), 'grc'), ['4', '3']);
+
+  const rules = (labels) => [binding('global'), placement('p', byLabels(labels))];
+  const { placements } = await planned(rules({ region: 'west' }), rules({ region: 'east', [GRC]: 'true' }));
+  t.match(placements, [{ added: ['a', 'b'], removed: ['c'] }]);
 });

@@ -19,6 +19,16 @@ export function filterOf(spec: PlacementSpec, now: Date): (cluster: ManagedClust
   };
 }
 
+/** Whether a cluster could be a candidate, whatever labels about add-ons it is yet to get. */
+export function mightSelect(spec: PlacementSpec): (cluster: ManagedCluster) => boolean {
+  const selectors = predicatesOf(spec).map(({ labelSelector }) => ({
+    matchExpressions: requirementsOf((labelSelector ?? {}) as LabelSelector).filter(
+      ({ key }) => !key.includes('addon'),
+    ),
+  }));
+  return ({ metadata }) => selectors.length === 0 || selectors.some((selector) => matches(selector, metadata.labels));
+}
+
 /** What makes the controller call a Placement misconfigured, and empty it. */
 export function faultInFilter(spec: PlacementSpec): string | undefined {
   for (const { key, operator, value } of spec.tolerations ?? []) {

@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { KubeObject } from 'hubfn';
 import { valueAt } from '../../../../eventing/kube/fields.js';
 import type { ManagedCluster } from '../../cluster.js';
+import { mightSelect } from './filter.js';
 import type { Fleet } from './fleet.js';
+import { placementSpec } from './kinds.js';
 import { type Choice, type Decision, namesIn, schedule, setsOf } from './schedule.js';
 
 /** How a change bears on one Placement. */
@@ -28,17 +31,12 @@ export interface Comparison {
   readonly warnings: readonly string[];
 }
 
-/** Whether clusters that a change has not touched can move too: it edits a Placement, or shifts a contest for places. */
-export function concernsOthers(sides: Sides): boolean {
+/** Whether a change shifts a contest for places, in which any cluster may move. */
+export function shiftsAContest(sides: Sides): boolean {
   const { before, after } = sides;
-  const rulesOf = (fleet: Fleet, id: string) => {
-    const placement = fleet.placements.get(id);
-    const sets =
-      placement && setsOf(placement, fleet).map(({ metadata, spec }) => [metadata.name, spec?.clusterSelector]);
-    return [placement?.spec, placement?.metadata.annotations, sets];
-  };
   if (!isDeepStrictEqual(before.scores, after.scores)) return true;
-  if (idsIn(sides).some((id) => !isDeepStrictEqual(rulesOf(before, id), rulesOf(after, id)))) return true;
+  // A contest that is deleted lets go of all that it held.
+  if ([...before.placements].some(([id, placement]) => !after.placements.has(id) && isContest(placement))) return true;
 
   const [old, now] = decide(sides);
   const shifted = new Set([...now].flatMap(([id, { candidates }]) => differing(old.get(id)?.candidates, candidates)));
@@ -46,10 +44,35 @@ export function concernsOthers(sides: Sides): boolean {
     clusters.map(({ status }) => valueAt(status, ['allocatable']) ?? []).flat();
   const rescored = !isDeepStrictEqual(resources(before), resources(after));
   return [...now].some(([id, { candidates, limit, prioritizers }]) => {
-    if (limit === undefined) return false;
+    if (limit === undefined && old.get(id)?.limit === undefined) return false;
+    if (isEdited(sides, id)) return true;
     if (rescored || differing(old.get(id)?.candidates, candidates).length > 0) return true;
     return prioritizers?.some(({ name }) => name === 'Balance') && [...candidates.keys()].some((c) => shifted.has(c));
   });
+}
+
+/** The clusters that a Placement which the change edits could select, before or after. */
+export function clustersOfEdited(sides: Sides, { byLabels }: { byLabels: boolean }): string[] {
+  const tests = [...sides.before.placements, ...sides.after.placements]
+    .filter(([id]) => isEdited(sides, id))
+    .map(([, { spec }]) => mightSelect((byLabels && placementSpec.safeParse(spec).data) || {}));
+  return [...sides.before.clusters, ...sides.after.clusters]
+    .filter((cluster) => tests.some((test) => test(cluster)))
+    .map(({ metadata }) => metadata.name);
+}
+
+export function isContest({ spec }: KubeObject): boolean {
+  return typeof valueAt(spec, ['numberOfClusters']) === 'number';
+}
+
+function isEdited({ before, after }: Sides, id: string): boolean {
+  const rulesOf = (fleet: Fleet) => {
+    const placement = fleet.placements.get(id);
+    const sets =
+      placement && setsOf(placement, fleet).map(({ metadata, spec }) => [metadata.name, spec?.clusterSelector]);
+    return [placement?.spec, placement?.metadata.annotations, sets];
+  };
+  return !isDeepStrictEqual(rulesOf(before), rulesOf(after));
 }
 
 /** Which clusters enter and leave each Placement. */

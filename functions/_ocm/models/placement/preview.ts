@@ -1,17 +1,16 @@
 import type { Kind, KubeObject } from 'hubfn';
 import type { HubFunction } from '../../../../eventing/api/function.js';
 import { ApiError, ifInstalled } from '../../../../eventing/kube/errors.js';
-import { valueAt } from '../../../../eventing/kube/fields.js';
 import type { HubChange } from '../../../../eventing/kube/memory/memory-hub.js';
 import { objectId, sameKind } from '../../../../eventing/kube/objects.js';
 import type { Reader } from '../../../../eventing/kube/types.js';
 import { ifReadable } from '../../../../eventing/replay/preview/preview.js';
-import { someOf } from '../../../../eventing/replay/report/printer.js';
+import { someOf } from '../../../../eventing/support/text.js';
 import { ManagedCluster } from '../../cluster.js';
 import { DEPENDENT_KINDS, dependentsIn } from './dependents.js';
 import { FLEET_KINDS, type Fleet, fleetOf, idOf } from './fleet.js';
 import { Placement } from './kinds.js';
-import { compare, concernsOthers, type Move, type Sides } from './moves.js';
+import { clustersOfEdited, compare, isContest, type Move, shiftsAContest, type Sides } from './moves.js';
 import { setsOf } from './schedule.js';
 
 export interface PlacementOptions {
@@ -23,7 +22,7 @@ export interface PlacementOptions {
   readonly files: readonly KubeObject[];
   readonly functions: readonly HubFunction[];
   /** Given where the hub is made of files, and only the clusters in `outcome` are sure to have settled. */
-  readonly settleRest?: (functions: readonly HubFunction[]) => Promise<void>;
+  readonly settleRest?: (functions: readonly HubFunction[], except?: ReadonlySet<string>) => Promise<void>;
 }
 
 export interface PlacementPreview {
@@ -44,11 +43,16 @@ export async function previewPlacements(options: PlacementOptions): Promise<Plac
     if (outcome.length === 0 || !(await hasPlacements())) return { moves: [], warnings: [] };
 
     const all = await read();
-    let sides = narrowed(all, outcome);
-    if (concernsOthers(sides)) {
-      await settleRest?.(shapersOf(all, functions));
-      sides = await read();
-    } else sides = withoutContests(sides);
+    const settled = async (except?: ReadonlySet<string>) => {
+      await settleRest?.(shapersOf(all, functions), except);
+      return read();
+    };
+    const names = all.after.clusters.map(({ metadata }) => metadata.name);
+    const selectable = clustersOfEdited(all, { byLabels: !functions.some(labelsClusters) });
+    const reached = new Set([...touchedIn(outcome), ...selectable]);
+    const others = new Set(names.filter((name) => !reached.has(name)));
+    const near = narrowed(selectable.length > 0 ? await settled(others) : all, reached);
+    const sides = shiftsAContest(near) ? await settled() : withoutContests(near);
 
     const { moves, warnings } = compare(sides);
     const listed = moves.length > 0 ? await Promise.all(DEPENDENT_KINDS.map((k) => ifReadable(kube.list(k)))) : [];
@@ -82,35 +86,40 @@ function mapSides({ before, after }: Sides, change: (fleet: Fleet) => Partial<Fl
   return { before: { ...before, ...change(before) }, after: { ...after, ...change(after) } };
 }
 
-/** With only the clusters that the change has touched. */
-function narrowed(sides: Sides, outcome: readonly HubChange[]): Sides {
-  const touched = new Set(
-    outcome.filter((one) => concerns(one, ManagedCluster)).map(({ before, after = before }) => after?.metadata.name),
-  );
-  return mapSides(sides, ({ clusters }) => ({
-    clusters: clusters.filter(({ metadata }) => touched.has(metadata.name)),
-  }));
+function touchedIn(outcome: readonly HubChange[]): string[] {
+  return outcome
+    .filter((change) => concerns(change, ManagedCluster))
+    .flatMap(({ before, after = before }) => after?.metadata.name ?? []);
+}
+
+function narrowed(sides: Sides, names: ReadonlySet<string>): Sides {
+  return mapSides(sides, ({ clusters }) => ({ clusters: clusters.filter(({ metadata }) => names.has(metadata.name)) }));
 }
 
 /** Who wins one of a few places cannot be told from a part of the fleet. */
 function withoutContests(sides: Sides): Sides {
-  const takesAll = ({ spec }: KubeObject) => typeof valueAt(spec, ['numberOfClusters']) !== 'number';
-  return mapSides(sides, ({ placements }) => ({ placements: new Map([...placements].filter(([, p]) => takesAll(p))) }));
+  return mapSides(sides, ({ placements }) => ({
+    placements: new Map([...placements].filter(([, p]) => !isContest(p))),
+  }));
 }
 
 /** These take most of the time, and reach a Placement only through the labels that tell of an add-on's health. */
 const INSTALLERS = ['addon-render', 'addon-enable'];
 const BLIND_TO_THEM = [...INSTALLERS, 'hub-accept', 'cluster-lease', 'addon-label'];
 
+/** It might give a cluster any label. */
+function labelsClusters({ name, access }: HubFunction): boolean {
+  const patchesClusters = access.some(({ kind, verbs }) => sameKind(kind, ManagedCluster) && verbs.includes('patch'));
+  return patchesClusters && !BLIND_TO_THEM.includes(name);
+}
+
 /** The functions that bear on what these Placements read of a cluster. */
 function shapersOf({ before, after }: Sides, functions: readonly HubFunction[]): readonly HubFunction[] {
   const rules = [before, after].flatMap(({ placements, sets }) => [...placements.values(), ...sets]);
   const readsHealth = rules.some(({ spec }) => JSON.stringify(spec ?? {}).includes('feature'));
-  const labelsClusters = ({ name, access }: HubFunction) =>
-    !BLIND_TO_THEM.includes(name) &&
-    access.some(({ kind, verbs }) => sameKind(kind, ManagedCluster) && verbs.includes('patch'));
-  if (readsHealth || functions.some(labelsClusters)) return functions;
-  return functions.filter(({ name }) => !INSTALLERS.includes(name));
+  // The model works out a set's members itself.
+  const needless = ['cluster-sets', ...(readsHealth ? [] : INSTALLERS)];
+  return functions.some(labelsClusters) ? functions : functions.filter(({ name }) => !needless.includes(name));
 }
 
 // Sets and their bindings are often kept elsewhere, and such a Placement would pass for one that nothing moves.

@@ -1,5 +1,4 @@
 import { truncateSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { readInputs } from '../../../../eventing/replay/input/index.js';
 import { MAX_FILE_BYTES, MAX_NESTING } from '../../../../eventing/replay/input/limits.js';
@@ -42,7 +41,7 @@ const errors = [
   ['a code fence after JSON', `${pretty}\n\`\`\``, /^in:11: this is a Markdown code fence/],
   ['a kind with a space', pretty.replace('dCluster', 'd Cluster'), /^in:3: kind must be one word like Namespace/],
   ['UTF-16 without its mark', Buffer.from(cluster(), 'utf16le'), /^in:1: this is not UTF-8/],
-  ['a compressed file', gzipSync(cluster()), /^in:1: .* unpack it/],
+  ['a zip file', Buffer.from('504b030414000000', 'hex'), /^in:1: .* unpack it/],
   ['infinity', cluster('spec: {a: .inf}'), /^in:5: Kubernetes has no infinity/],
   [
     'a Kustomization',
