@@ -60,7 +60,7 @@ t.test('toolchain-resources on a real API server, under its own account', NEEDS_
   await t.test("with a user's templates, binds someone else's role and prunes the rest", async (t) => {
     const next = await deploy(t, hub, toolchain, { ...member, templates: { 'viewer.yaml': VIEWER } });
     t.equal(await next.tick(), 204);
-    const labels = { 'hubfn/toolchain-member': true };
+    const labels = { 'hubfn/toolchain-member': '123' };
     const kinds = [ServiceAccount, Role, RoleBinding, ClusterRole, ClusterRoleBinding];
     const left = (
       await Promise.all(kinds.map((kind) => kube.list(kind, { selector: { matchLabels: labels } })))
