@@ -14,9 +14,11 @@ import { refuseUnknown } from '../support/options.js';
 function undeclared(fn: HubFunction, verb: AccessVerb, type: TypeMeta, what: string): Error {
   // A stated read replaces all that `for`, `owns` and `watches` imply for the kind, so the line must keep that.
   const kept = isRead(verb) ? fn.access.filter(({ kind }) => sameKind(kind, type)).flatMap(({ verbs }) => verbs) : [];
+  const named = fn.access.flatMap(({ kind, scope }) => (sameKind(kind, type) ? (scope.name ?? []) : []));
+  const limit = named.length > 0 ? ` Its declaration names only ${[...new Set(named)].join(', ')}.` : '';
   const verbs = [...new Set([verb, ...kept])].map((one) => `'${one}'`).join(', ');
   return new TerminalError(
-    `${fn.name} may not ${verb} ${what}. Add to its access: { kind: ${type.kind}, verbs: [${verbs}] }`,
+    `${fn.name} may not ${verb} ${what}.${limit} Add to its access: { kind: ${type.kind}, verbs: [${verbs}] }`,
   );
 }
 

@@ -28,6 +28,8 @@ export function buildHost(dispatcher: Dispatcher, metrics: Metrics, answerSecond
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: ARRIVAL_MS,
     forceCloseConnections: true,
+    // It also bounds the wait for work in flight at shutdown, to 10 s by default.
+    pluginTimeout: 0,
     frameworkErrors: (_error, _request, reply) => void refuse(reply, 400, 'the URL is not valid'),
   });
   // Node goes by the longer of the two.

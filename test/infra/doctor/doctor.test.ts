@@ -18,7 +18,7 @@ t.test('each function is matched with the controller whose job it does', async (
   const { functions } = setupOf(ALL_NAMES);
   const overlaps = CONTROLLERS.map(({ name, overlaps }) => [name, functions.filter(overlaps).map((fn) => fn.name)]);
   t.strictSame(Object.fromEntries(overlaps), {
-    "OCM's registration controller": ['hub-accept', 'cluster-lease', 'csr-approve', 'cluster-sets'],
+    "OCM's registration controller": ['hub-accept', 'cluster-lease', 'csr-approve', 'cluster-sets', 'cluster-profiles'],
     "OCM's add-on health labeller": ['addon-label'],
     'klusterlet-addon-controller': ['addon-render', 'addon-enable'],
     "OCM's klusterlet operator": ['multiple-hubs'],

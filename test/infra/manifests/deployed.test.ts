@@ -226,8 +226,9 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
   });
 
   await t.test('on SIGTERM a function first finishes the work in flight', async (t) => {
-    // A relay to the API server, which holds the run's first read until the signal has arrived.
-    const relay = createTcpServer();
+    // A relay to the API server, which holds the run's first reads until the signal has arrived.
+    const held = [];
+    const relay = createTcpServer((socket) => held.push(socket));
     await once(relay.listen(0, '127.0.0.1'), 'listening');
     t.teardown(() => relay.close());
     const relayed = readFileSync(hub.kubeconfig, 'utf8').replace(
@@ -239,12 +240,12 @@ t.test('the deployed shape takes a cluster from joining to detached', NEEDS_HUB,
 
     await hub.add(cluster('last'));
     const answer = sender(url).send('add', ManagedCluster, { name: 'last' });
-    const [held] = await once(relay, 'connection');
+    await once(relay, 'connection');
     const ended = fn.stop();
     await fn.logged(/^stopping/);
     const pass = (socket) => pipeline(socket, connect(new URL(hub.server.url).port, '127.0.0.1'), socket, () => {});
     relay.on('connection', pass);
-    pass(held);
+    held.forEach(pass);
 
     t.strictSame([await answer, (await ended).status], [204, 0]);
     t.equal(conditionOf(await kube.get(ManagedCluster, { name: 'last' }), ACCEPTED).status, 'True');
