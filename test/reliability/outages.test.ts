@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import t from 'tap';
 import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/kinds';
-import { FOR_A_CLUSTER, ManagedCluster } from '../../functions/_ocm/cluster.js';
+import { CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import hubAccept from '../../functions/hub-accept/index.js';
 import { cluster } from '../support/fixtures.js';
 import { eventually, scratchFile } from '../support/processes.js';
@@ -42,7 +42,7 @@ t.test('hubfn dev, behind a proxy that plays faults', NEEDS_HUB, async (t) => {
     const byCluster = new Map();
     for (const { metadata, status, ...body } of [await kube.list(ManagedCluster), ...lists].flat()) {
       const { name, labels, finalizers, deletionTimestamp } = metadata;
-      const owner = labels?.[FOR_A_CLUSTER] ?? name;
+      const owner = labels?.[CLUSTER_NAME_LABEL] ?? name;
       const text = JSON.stringify([name, labels, finalizers?.toSorted(), deletionTimestamp, body]);
       byCluster.set(owner, [...(byCluster.get(owner) ?? []), text.replaceAll(owner, '*')]);
     }
@@ -111,7 +111,7 @@ t.test('hubfn dev, behind a proxy that plays faults', NEEDS_HUB, async (t) => {
     proxy.meddle = async ({ url, forward, ask, relay }) => {
       const query = url.searchParams;
       if (expired || !url.pathname.endsWith('/managedclusters')) return forward();
-      if (query.get('limit') === '500') query.set('limit', '1');
+      if (query.has('limit')) query.set('limit', '1');
       if (!query.has('continue')) return forward();
       const answer = await eventually('etcd to compact', async () => {
         const answer = await ask();
