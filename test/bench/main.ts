@@ -35,7 +35,8 @@ const BENCHMARKS = {
 
 const chosen = positionals.length > 0 ? positionals : Object.keys(BENCHMARKS);
 if (!chosen.every((name) => name in BENCHMARKS)) quit(`Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
-if (chosen.some((name) => !['offline', 'night', 'preview'].includes(name)) && !obtainBinaries()) quit(HOW_TO_GET_BINARIES);
+if (chosen.some((name) => !['offline', 'night', 'preview'].includes(name)) && !obtainBinaries())
+  quit(HOW_TO_GET_BINARIES);
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}`);
 for (const name of chosen) await BENCHMARKS[name]();

@@ -118,4 +118,16 @@ t.test('generated accounts on a real API server', NEEDS_HUB, async (t) => {
       t.strictSame((await answers(name, requests)).refused, requests.filter(isWrite), name);
     }
   });
+
+  await t.test(
+    'with its escalate setting, hub-accept gains bind and escalate, and cautions against them',
+    async (t) => {
+      const setup = setupOf(['hub-accept'], { 'hub-accept': { escalate: true } });
+      await apply(objectsIn(renderManifests(setup, { image: 'hubfn', namespace: 'hubfn', source: 'apiserver' })));
+      const verbs = async () => (await answers('hub-accept', forbidden)).allowed.map(({ verb }) => verb);
+      await eventually('the new rule', async () => (await verbs()).length > 0);
+      t.strictSame(await verbs(), ['escalate', 'bind']);
+      t.match(setup.functions[0].cautions.join(), /administrator/);
+    },
+  );
 });
