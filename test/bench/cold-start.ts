@@ -23,7 +23,8 @@ import { cpuMs, median, peakMiB, printTable, round, startNode, withTeardown } fr
 /** From spawn to the first event answered, for each bundle and for bare fastify, taking turns. */
 export const coldStart = ({ rounds, names = FUNCTIONS.map(({ name }) => name) }) =>
   withTeardown(async (t) => {
-    const subjects = await Promise.all(names.map((name) => subjectFor(t, name)));
+    // A function that watches nothing has no event to answer.
+    const subjects = (await Promise.all(names.map((name) => subjectFor(t, name)))).filter(({ event }) => event);
     const hub = await realHub(t, kindsOf(...subjects.map(({ fn }) => fn)));
     await hub.add(cluster('east'), addonConfig('east', ['policyController']));
     const log = join(hub.server.folder, 'programs.log');

@@ -5,7 +5,7 @@ import { ClusterRole, ClusterRoleBinding, Namespace, RoleBinding } from 'hubfn/k
 import { CLUSTER_NAME_LABEL, FOR_A_CLUSTER, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import hubAccept from '../../functions/hub-accept/index.js';
 import { cluster } from '../support/fixtures.js';
-import { eventually, scratchFile } from '../support/processes.js';
+import { CLI, eventually, scratchFile, start } from '../support/processes.js';
 import { kindsOf, NEEDS_HUB, realHub } from '../support/real.js';
 import { gate, names } from '../support/runtime.js';
 import { kubeconfigFor, sendJson, statusOf } from '../support/stub-server.js';
@@ -192,11 +192,19 @@ t.test('hubfn dev, behind a proxy that plays faults', NEEDS_HUB, async (t) => {
     t.strictSame(others, []);
   });
 
-  await t.test('SIGTERM ends it while the API server hangs', async (t) => {
-    const hang = gate();
-    proxy.meddle = ({ url, forward }) => (url.searchParams.get('limit') === '500' ? hang.wait() : forward());
-    const program = await launch(t, { runtime: { requestTimeoutSeconds: 3600 } });
-    await hang.reached;
-    t.match(await program.stop(), { status: 0 });
-  });
+  for (const [stage, plural] of [
+    ['the list before a watch', 'managedclusters'],
+    ["a sweep's list", 'clusterroles'],
+  ]) {
+    await t.test(`SIGTERM ends it while the API server hangs in ${stage}`, async (t) => {
+      const hang = gate();
+      const isPage = ({ pathname, searchParams }) => pathname.endsWith(plural) && Number(searchParams.get('limit')) > 1;
+      proxy.meddle = ({ url, forward }) => (isPage(url) ? hang.wait() : forward());
+      const kubeconfig = scratchFile(t, 'kubeconfig', kubeconfigFor(proxy.url, { token: server.tokens.subject }));
+      const settings = scratchFile(t, 'settings.yaml', { runtime: { requestTimeoutSeconds: 3600 } });
+      const program = start(t, CLI, ['dev', '--only', 'hub-accept', '--kubeconfig', kubeconfig, '--config', settings]);
+      await hang.reached;
+      t.match(await program.stop(), { status: 0 });
+    });
+  }
 });
