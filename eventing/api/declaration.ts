@@ -21,7 +21,8 @@ export interface WatchSpec extends Scope {
   /**
    * What the plan depends on: `spec`, `metadata.labels[team]`, `status.conditions[Ready]`, or only whether a field has
    * one value, as in `status.conditions[Ready]=True`. hubfn's watcher sends no update that leaves them all as they were,
-   * unless it begins a deletion. A change to a field that is missing here waits for a sweep.
+   * unless it begins a deletion or takes a finalizer off during one. A change to a field that is missing here waits for a
+   * sweep.
    */
   readonly fields?: readonly string[];
   /**

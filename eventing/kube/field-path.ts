@@ -7,12 +7,13 @@ export function isFieldPath(path: string): boolean {
   return FIELD_PATH.test(path);
 }
 
-/** Text that changes when one of these fields does, or when the object's deletion begins. */
+/** Text that changes when one of these fields does, or when the object's deletion begins or loses a finalizer. */
 export function stateOfFields(object: KubeObject, paths: readonly string[]): string {
   // These two move with every write.
   const { resourceVersion, managedFields, ...metadata } = object.metadata;
   const stable = { ...object, metadata };
-  return JSON.stringify([metadata.deletionTimestamp, paths.map((path) => fieldAt(stable, path))]);
+  const deletion = metadata.deletionTimestamp && [metadata.deletionTimestamp, metadata.finalizers];
+  return JSON.stringify([deletion, paths.map((path) => fieldAt(stable, path))]);
 }
 
 // Brackets pick a map's entry, a condition, or a text in a list. `=` asks only whether it has that value or status.

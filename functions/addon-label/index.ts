@@ -24,8 +24,7 @@ export default defineFunction({
   summary: 'Labels each cluster with the add-ons it has switched on, GRC among them, and with their health',
   for: { kind: ManagedCluster, fields: ['metadata.labels', `status.conditions[${AVAILABLE}]`] },
   watches: [
-    // A finalizer goes when the teardown ends, though another may keep the config.
-    { kind: KlusterletAddonConfig, fields: ['spec', 'metadata.annotations', 'metadata.finalizers'] },
+    { kind: KlusterletAddonConfig, fields: ['spec', 'metadata.annotations'] },
     { kind: ManagedClusterAddOn, fields: [`status.conditions[${ADDON_AVAILABLE}]`] },
   ],
   access: [

@@ -63,7 +63,8 @@ export default defineFunction({
       kind,
       events: ['delete'] as const,
     })),
-    { kind: KlusterletAddonConfig, events: ['update', 'delete'], fields: ['metadata.finalizers'] },
+    // Only the course of its deletion matters.
+    { kind: KlusterletAddonConfig, events: ['update', 'delete'], fields: [] },
   ],
   access: (settings) => [
     { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },

@@ -46,6 +46,20 @@ for (const { name, change, told } of updates) {
   });
 }
 
+t.test('with no fields, only a deletion and each finalizer that it loses are told', async (t) => {
+  const filter = filterFor({ for: { kind: Original, fields: [] } });
+  const deletionTimestamp = '2030-01-01T12:00:00Z';
+  const versions = [
+    { finalizers: ['a/one', 'a/two'] },
+    { finalizers: ['a/one', 'a/two'], deletionTimestamp },
+    { finalizers: ['a/one', 'a/two'], deletionTimestamp, labels: { team: 'blue' } },
+    { finalizers: ['a/two'], deletionTimestamp },
+  ];
+  filter.concerned('add', original('a'));
+  const told = versions.map((more) => filter.concerned('update', { ...original('a'), ...withMetadata(more) }).length);
+  t.strictSame(told, [0, 1, 0, 1]);
+});
+
 t.test('a function that reads metadata alone is told of nothing else', async (t) => {
   const filter = filterFor({ for: Original, access: [{ kind: Original, metadataOnly: true }] });
   const versions = [{ resourceVersion: '1' }, { resourceVersion: '2' }, { resourceVersion: '3', finalizers: ['a/b'] }];
