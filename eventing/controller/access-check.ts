@@ -62,6 +62,7 @@ export function checkedReader(fn: HubFunction, kube: HubReader, { skipMalformed 
       if (!access) throw undeclared(fn, 'list', kind, kind.plural);
       const { scope, metadataOnly } = access;
       const listed = await kube.list(kind, {
+        ...scope,
         namespace: options.namespace ?? scope.namespace,
         name: options.name ?? scope.name,
         selector: bothOf(scope.selector, options.selector),

@@ -16,10 +16,12 @@ export function nameInScope(scope: Scope, { namespace, name }: ObjectName): bool
   return (
     (scope.namespace === undefined || scope.namespace === namespace) &&
     (scope.name === undefined || scope.name === name) &&
-    name.startsWith(scope.namePrefix ?? '') &&
-    name.endsWith(scope.nameSuffix ?? '') &&
-    name.includes(scope.nameContains ?? '')
+    fitsPattern(scope, name)
   );
+}
+
+export function fitsPattern({ namePrefix = '', nameSuffix = '', nameContains = '' }: Scope, name: string): boolean {
+  return name.startsWith(namePrefix) && name.endsWith(nameSuffix) && name.includes(nameContains);
 }
 
 export function inScope(scope: Scope, { metadata }: KubeObject): boolean {

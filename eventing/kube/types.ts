@@ -65,6 +65,9 @@ export interface GetOptions {
 export interface ListOptions extends GetOptions {
   readonly namespace?: string;
   readonly name?: string;
+  readonly namePrefix?: string;
+  readonly nameSuffix?: string;
+  readonly nameContains?: string;
   readonly selector?: LabelSelector;
   readonly pageSize?: number;
   /** No further page is asked for once it has aborted. */

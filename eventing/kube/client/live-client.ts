@@ -2,10 +2,11 @@ import { Coalescer } from '../../support/coalescer.js';
 import { Credentials } from './credentials.js';
 import { ApiError, isExpired, KindMissingError } from '../errors.js';
 import type { Fields } from '../fields.js';
+import { ForeignNames, hasPattern } from './foreign-names.js';
 import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
 import { collectionPath, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
 import { namespaceFor } from '../objects.js';
-import type { Scope } from '../scope.js';
+import { fitsPattern, type Scope } from '../scope.js';
 import type { ServerClock } from './server-clock.js';
 import { type ApiRequest, Refusal, Transport, type TransportOptions } from './transport.js';
 import type {
@@ -44,6 +45,7 @@ interface Page {
 const FIRST_PAGE_SIZE = 50;
 const LARGEST_PAGE_SIZE = 500;
 const PAGE_BYTES = 1024 * 1024;
+const SAMPLE_SIZE = 300;
 const LIST_ATTEMPTS = 3;
 const WATCH_SECONDS = 300;
 // A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
@@ -56,6 +58,7 @@ const WATCH_SILENCE_MS = (WATCH_SECONDS + 15) * 1000;
 export class LiveClient implements Kube {
   readonly #transport: Transport;
   readonly #reads = new Coalescer<unknown>();
+  readonly #foreign = new ForeignNames();
 
   constructor(
     readonly server: string,
@@ -124,7 +127,7 @@ export class LiveClient implements Kube {
 
   /** The present moment, as a place for `watch` to start from. */
   async latestVersion(kind: Kind, scope: Scope): Promise<string> {
-    const page = await this.#page(kind, { ...scope, metadataOnly: true }, { limit: 1 });
+    const page = await this.#page(kind, { ...scope, metadataOnly: true }, { ...selectorQuery(scope), limit: 1 });
     return page.metadata.resourceVersion;
   }
 
@@ -132,7 +135,7 @@ export class LiveClient implements Kube {
   async *watch(kind: Kind, options: WatchOptions): AsyncGenerator<WatchEvent> {
     const { scope, resourceVersion, signal } = options;
     const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS, resourceVersion };
-    const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...selectorQuery(scope) });
+    const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...this.#selecting(kind, scope) });
     const request: ApiRequest = { method: 'GET', path, accept: accepting('PartialObjectMetadata', options) };
     try {
       for await (const line of this.#transport.stream(request, WATCH_SILENCE_MS, signal)) {
@@ -164,13 +167,16 @@ export class LiveClient implements Kube {
 
   async #listPages(kind: Kind, options: ListOptions): Promise<Listing> {
     const { pageSize, signal, trim = (object: KubeObject) => object } = options;
+    signal?.throwIfAborted();
+    await this.#sampleNames(kind, options);
+    const selection = this.#selecting(kind, options);
     const objects: KubeObject[] = [];
     let paging: Query = { limit: pageSize ?? FIRST_PAGE_SIZE };
     for (;;) {
       signal?.throwIfAborted();
-      const { items, metadata } = await this.#page(kind, options, paging);
+      const { items, metadata } = await this.#page(kind, options, { ...selection, ...paging });
       for (const item of items ?? []) {
-        const kept = trim(typed(kind, item));
+        const kept = fitsPattern(options, item.metadata.name) && trim(typed(kind, item));
         if (kept) objects.push(kept);
       }
       if (!metadata.continue) return { objects, resourceVersion: metadata.resourceVersion };
@@ -178,8 +184,19 @@ export class LiveClient implements Kube {
     }
   }
 
-  async #page(kind: Kind, options: ListOptions, paging: Query): Promise<Page> {
-    const path = withQuery(collectionPath(kind, options.namespace), { ...selectorQuery(options), ...paging });
+  /** Only a list across namespaces can show that a name recurs. Watches and narrower lists then gain from it too. */
+  async #sampleNames(kind: Kind, options: ListOptions): Promise<void> {
+    if (!kind.namespaced || options.namespace !== undefined || !hasPattern(options)) return;
+    const { items } = await this.#page(kind, { metadataOnly: true }, { ...selectorQuery(options), limit: SAMPLE_SIZE });
+    this.#foreign.learn(kind, options, items ?? []);
+  }
+
+  #selecting(kind: Kind, scope: Scope): Query {
+    return selectorQuery(scope, this.#foreign.of(kind, scope));
+  }
+
+  async #page(kind: Kind, options: ListOptions, query: Query): Promise<Page> {
+    const path = withQuery(collectionPath(kind, options.namespace), query);
     return (await this.#read(kind, path, accepting('PartialObjectMetadataList', options))) as Page;
   }
 

@@ -17,10 +17,11 @@ export function objectPath(kind: Kind, name: ObjectName): string {
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-/** The part of a scope that the API server can select by. */
-export function selectorQuery({ name, selector }: Scope): Query {
+/** The part of a scope that the API server can select by, less the objects with the `unwanted` names. */
+export function selectorQuery({ name, selector }: Scope, unwanted: readonly string[] = []): Query {
+  const term = (operator: string, value: string) => `metadata.name${operator}${value.replace(/[\\,=]/g, '\\$&')}`;
   return {
-    fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+    fieldSelector: name ? term('=', name) : unwanted.map((other) => term('!=', other)).join(),
     labelSelector: selector && formatSelector(selector),
   };
 }

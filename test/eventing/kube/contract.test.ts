@@ -141,6 +141,13 @@ const CONTRACT = {
     t.strictSame(names(await kube.list(Widget, { namespace: a.namespace, pageSize: 2, trim })), ['d', 'e']);
   },
 
+  async 'a list selects by part of a name'(t, { kube, a: { namespace }, widget }) {
+    for (const name of ['red-ours-small', 'red-theirs-large', 'blue-ours-large']) await widget(name);
+    const selected = async (pattern) => names(await kube.list(Widget, { namespace, ...pattern }));
+    t.strictSame(await selected({ namePrefix: 'red-' }), ['red-ours-small', 'red-theirs-large']);
+    t.strictSame(await selected({ nameContains: '-ours-', nameSuffix: '-large' }), ['blue-ours-large']);
+  },
+
   async 'a list selects by label value, label presence and name'(t, { kube, a: { namespace }, widget }) {
     await widget('blue', { labels: { team: 'blue' } });
     await widget('blank', { labels: { team: '' } });

@@ -1,0 +1,40 @@
+import { kindId } from '../objects.js';
+import { fitsPattern, type Scope } from '../scope.js';
+import type { Kind, KubeObject } from '../types.js';
+
+// Proxies refuse a request line above 8 KiB.
+const MOST_CHARACTERS = 4000;
+const CHARACTERS_AROUND_A_NAME = 'metadata.name%21%3D%2C'.length;
+
+/**
+ * The API server cannot select by part of a name, but it can leave out whole names. Other people's objects tend to
+ * have the same few in every namespace, as an add-on's works do. Only names outside the scope are left out, so a poor
+ * sample costs bytes and never an object.
+ */
+export class ForeignNames {
+  readonly #names = new Map<string, readonly string[]>();
+
+  of(kind: Kind, scope: Scope): readonly string[] {
+    return (hasPattern(scope) && this.#names.get(idOf(kind, scope))) || [];
+  }
+
+  /** Keeps the names that recur in `sample`, the commonest first, as far as they fit in a URL. */
+  learn(kind: Kind, scope: Scope, sample: readonly KubeObject[]): void {
+    const counts = new Map<string, number>();
+    for (const { name } of sample.map(({ metadata }) => metadata)) {
+      if (!fitsPattern(scope, name)) counts.set(name, (counts.get(name) ?? 0) + 1);
+    }
+    let room = MOST_CHARACTERS;
+    const fits = (name: string) => (room -= encodeURIComponent(name).length + CHARACTERS_AROUND_A_NAME) >= 0;
+    const recurring = [...counts].filter(([, count]) => count > 1).sort(([, a], [, b]) => b - a);
+    this.#names.set(idOf(kind, scope), recurring.map(([name]) => name).filter(fits));
+  }
+}
+
+export function hasPattern({ namePrefix, nameSuffix, nameContains }: Scope): boolean {
+  return [namePrefix, nameSuffix, nameContains].some(Boolean);
+}
+
+function idOf(kind: Kind, { namePrefix, nameSuffix, nameContains }: Scope): string {
+  return JSON.stringify([kindId(kind), namePrefix, nameSuffix, nameContains]);
+}
