@@ -101,7 +101,8 @@ export function notYetYaml(source: Source, span: Span, offset: number): UsageErr
   const lineEnd = text.indexOf('\n', offset);
   const upToHere = text.slice(span.start, lineEnd < 0 ? span.end : lineEnd);
 
-  const elision = /^[ \t]*(?:\.\.\.|…)[ \t]*$/m.exec(upToHere);
+  // Escaped, since one character beyond Latin-1 makes V8 hold the whole bundle's text at two bytes each.
+  const elision = /^[ \t]*(?:\.\.\.|\u2026)[ \t]*$/m.exec(upToHere);
   if (elision) {
     const message = '"..." stands for lines that were left out, so this is an excerpt. Complete it, or remove them.';
     return source.errorAt(span.start + elision.index, message);

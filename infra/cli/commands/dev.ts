@@ -1,9 +1,9 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { Namespace } from '../../../eventing/kube/kinds.js';
 import { objectOf } from '../../../eventing/kube/objects.js';
 import { runStandalone } from '../../../eventing/source/standalone.js';
 import { createLog } from '../../../eventing/telemetry/log.js';
+import { keepHeapSmall } from '../../process/heap.js';
 import { aborted, goLive, type LiveOptions, shutdownSignal } from '../../process/live.js';
 import { requireConfig } from '../../project/find.js';
 import type { Setup } from '../../settings/settings.js';
@@ -28,8 +28,7 @@ type Stop = () => Promise<void>;
 
 /** The watcher, the ticks and the functions in one process, until it is told to stop. */
 async function dev(command: Command, options: DevOptions): Promise<void> {
-  // Where memory is plentiful, V8 lets garbage grow to four times the live heap. Each sweep's snapshot becomes such.
-  setFlagsFromString('--heap-growing-percent=100');
+  keepHeapSmall();
   const signal = shutdownSignal();
   const stop = await (options.watch
     ? reloading(command, options, signal)
