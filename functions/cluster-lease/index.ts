@@ -47,6 +47,7 @@ export default defineFunction({
     kind: ManagedCluster,
     fields: ['spec.taints', 'spec.leaseDurationSeconds', 'metadata.annotations', 'status.conditions'],
   },
+  // Not `add`, which would cost each join a run for each add-on. One that is new on a silent cluster waits for the tick.
   watches: [{ kind: ManagedClusterAddOn, events: ['update'], fields: [`status.conditions[${ADDON_AVAILABLE}]`] }],
   access: [
     { kind: ManagedCluster, verbs: ['patch', 'patch/status'] },

@@ -6,8 +6,8 @@ import { ROOT } from '../support/processes.js';
 import { fuzzDecoders } from './fuzz.js';
 
 const FUZZ_RUNS = 200_000;
-// A history's garbage dies young, if the young generation is large enough to hold it.
-const WORKER_FLAGS = ['--import', 'tsx', '--max-semi-space-size=64'];
+// Each core has a worker, so none is free for the collector's threads.
+const WORKER_FLAGS = ['--import', 'tsx', '--single-threaded-gc'];
 const LONG_FORMS = ['simulation', 'flood', 'outages'].map((name) => `test/reliability/${name}.test.ts`);
 
 function usage() {

@@ -39,6 +39,15 @@ t.test("a config that a third party holds takes its cluster's labels with it, by
   }
 });
 
+t.test('an add-on that is switched on while its cluster is silent ends as it would with no fault', async (t) => {
+  const round = (name) => ({ minutes: 6, openers: [{ cluster: 'east', name, n: 4 }], followers: [] });
+  const rounds = ['import', 'toggle', 'silence', 'toggle'].map(round);
+  for (const lineup of Object.keys(LINEUPS)) {
+    const { violation } = await playFleet({ seed: 1, pace: 'patient', lineup, rounds, mixes: [{ repeat: 0.1 }] });
+    t.equal(violation, undefined, lineup);
+  }
+});
+
 t.test('the histories of the functions that work alone end well', async (t) => {
   for (const { name, play } of ALONE) {
     for (let seed = 1; seed <= 10; seed++) t.equal((await play(seed)).violation, undefined, `${name}, seed ${seed}`);

@@ -1,8 +1,10 @@
-import { isDeleting } from 'hubfn';
+import { conditionOf, isDeleting } from 'hubfn';
 import { MIXES } from '../../../eventing/testing/simulation/faults.js';
 import { Random } from '../../../eventing/testing/simulation/random.js';
 import { heal, requireSameObjects } from '../../../eventing/testing/simulation/rest.js';
 import { Violation } from '../../../eventing/testing/simulation/scheduler.js';
+import { ADDON_AVAILABLE } from '../../../functions/_ocm/addon.js';
+import { AVAILABLE } from '../../../functions/_ocm/cluster.js';
 import { ADDONS, OPERATOR_IMAGE_KEY } from '../../../functions/addon-render/addons.js';
 import { DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
 import { Fleet, PULL_SECRET } from './fleet.js';
@@ -46,6 +48,13 @@ async function proceed(fleet) {
 
 const isTearingDown = ({ hub }) => hub.objects().some(isDeleting);
 
+/** The one change that events are not meant to bring about: cluster-lease leaves it to its next tick. */
+const hasNewAddonOnSilentCluster = (fleet) =>
+  fleet.hub
+    .objects()
+    .filter((object) => object.kind === 'ManagedClusterAddOn' && !conditionOf(object, ADDON_AVAILABLE))
+    .some(({ metadata }) => conditionOf(viewOf(fleet, metadata.namespace).cluster, AVAILABLE)?.status === 'Unknown');
+
 /** `faults` are the chances at which they strike. Without them, events are trusted to have done all the work. */
 async function playRound(fleet, { minutes, openers, followers }, faults, between) {
   await fleet.wait(minutes * 60);
@@ -58,6 +67,10 @@ async function playRound(fleet, { minutes, openers, followers }, faults, between
     if (viewOf(fleet, step.cluster).responsive) await take(fleet, step);
   }
   await fleet.scheduler.run();
+  if (hasNewAddonOnSilentCluster(fleet)) {
+    fleet.sweep();
+    await fleet.scheduler.run();
+  }
   if (!faults) return;
   const lossless = !(faults.drop ?? faults.error ?? faults.crash);
   if ((await rest(fleet)) > 0 && lossless) throw new Violation('nothing was lost, and yet a tick had to write');
