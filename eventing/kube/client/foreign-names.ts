@@ -1,6 +1,6 @@
 import { kindId } from '../objects.js';
-import { fitsPattern, type Scope } from '../scope.js';
-import type { Kind, KubeObject } from '../types.js';
+import type { Scope } from '../scope.js';
+import type { Kind } from '../types.js';
 
 // Proxies refuse a request line above 8 KiB.
 const MOST_CHARACTERS = 4000;
@@ -15,24 +15,18 @@ export class ForeignNames {
   readonly #names = new Map<string, readonly string[]>();
 
   of(kind: Kind, scope: Scope): readonly string[] {
-    return (hasPattern(scope) && this.#names.get(idOf(kind, scope))) || [];
+    return this.#names.get(idOf(kind, scope)) ?? [];
   }
 
-  /** Keeps the names that recur in `sample`, the commonest first, as far as they fit in a URL. */
-  learn(kind: Kind, scope: Scope, sample: readonly KubeObject[]): void {
+  /** Of these names from outside the scope, keeps those that recur: the commonest first, as far as they fit in a URL. */
+  learn(kind: Kind, scope: Scope, sample: readonly string[]): void {
     const counts = new Map<string, number>();
-    for (const { name } of sample.map(({ metadata }) => metadata)) {
-      if (!fitsPattern(scope, name)) counts.set(name, (counts.get(name) ?? 0) + 1);
-    }
+    for (const name of sample) counts.set(name, (counts.get(name) ?? 0) + 1);
     let room = MOST_CHARACTERS;
     const fits = (name: string) => (room -= encodeURIComponent(name).length + CHARACTERS_AROUND_A_NAME) >= 0;
     const recurring = [...counts].filter(([, count]) => count > 1).sort(([, a], [, b]) => b - a);
     this.#names.set(idOf(kind, scope), recurring.map(([name]) => name).filter(fits));
   }
-}
-
-export function hasPattern({ namePrefix, nameSuffix, nameContains }: Scope): boolean {
-  return [namePrefix, nameSuffix, nameContains].some(Boolean);
 }
 
 function idOf(kind: Kind, { namePrefix, nameSuffix, nameContains }: Scope): string {

@@ -2,7 +2,7 @@ import { Coalescer } from '../../support/coalescer.js';
 import { Credentials } from './credentials.js';
 import { ApiError, isExpired, KindMissingError } from '../errors.js';
 import type { Fields } from '../fields.js';
-import { ForeignNames, hasPattern } from './foreign-names.js';
+import { ForeignNames } from './foreign-names.js';
 import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
 import { collectionPath, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
 import { namespaceFor } from '../objects.js';
@@ -45,7 +45,7 @@ interface Page {
 const FIRST_PAGE_SIZE = 50;
 const LARGEST_PAGE_SIZE = 500;
 const PAGE_BYTES = 1024 * 1024;
-const SAMPLE_SIZE = 300;
+const FOREIGN_SAMPLE = 1000;
 const LIST_ATTEMPTS = 3;
 const WATCH_SECONDS = 300;
 // A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
@@ -135,7 +135,8 @@ export class LiveClient implements Kube {
   async *watch(kind: Kind, options: WatchOptions): AsyncGenerator<WatchEvent> {
     const { scope, resourceVersion, signal } = options;
     const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS, resourceVersion };
-    const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...this.#selecting(kind, scope) });
+    const selection = selectorQuery(scope, this.#foreign.of(kind, scope));
+    const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...selection });
     const request: ApiRequest = { method: 'GET', path, accept: accepting('PartialObjectMetadata', options) };
     try {
       for await (const line of this.#transport.stream(request, WATCH_SILENCE_MS, signal)) {
@@ -167,32 +168,27 @@ export class LiveClient implements Kube {
 
   async #listPages(kind: Kind, options: ListOptions): Promise<Listing> {
     const { pageSize, signal, trim = (object: KubeObject) => object } = options;
-    signal?.throwIfAborted();
-    await this.#sampleNames(kind, options);
-    const selection = this.#selecting(kind, options);
+    // To fill one page across namespaces, the server would go through all that is left out, and take too long.
+    const acrossNamespaces = options.namespace === undefined;
+    const selection = selectorQuery(options, acrossNamespaces ? [] : this.#foreign.of(kind, options));
     const objects: KubeObject[] = [];
+    const foreign: string[] = [];
     let paging: Query = { limit: pageSize ?? FIRST_PAGE_SIZE };
     for (;;) {
       signal?.throwIfAborted();
       const { items, metadata } = await this.#page(kind, options, { ...selection, ...paging });
       for (const item of items ?? []) {
-        const kept = fitsPattern(options, item.metadata.name) && trim(typed(kind, item));
+        const fits = fitsPattern(options, item.metadata.name);
+        if (!fits && foreign.length < FOREIGN_SAMPLE) foreign.push(item.metadata.name);
+        const kept = fits && trim(typed(kind, item));
         if (kept) objects.push(kept);
       }
-      if (!metadata.continue) return { objects, resourceVersion: metadata.resourceVersion };
+      if (!metadata.continue) {
+        if (acrossNamespaces && foreign.length > 0) this.#foreign.learn(kind, options, foreign);
+        return { objects, resourceVersion: metadata.resourceVersion };
+      }
       paging = { limit: pageSize ?? pageSizeAfter(items ?? []), continue: metadata.continue };
     }
-  }
-
-  /** Only a list across namespaces can show that a name recurs. Watches and narrower lists then gain from it too. */
-  async #sampleNames(kind: Kind, options: ListOptions): Promise<void> {
-    if (!kind.namespaced || options.namespace !== undefined || !hasPattern(options)) return;
-    const { items } = await this.#page(kind, { metadataOnly: true }, { ...selectorQuery(options), limit: SAMPLE_SIZE });
-    this.#foreign.learn(kind, options, items ?? []);
-  }
-
-  #selecting(kind: Kind, scope: Scope): Query {
-    return selectorQuery(scope, this.#foreign.of(kind, scope));
   }
 
   async #page(kind: Kind, options: ListOptions, query: Query): Promise<Page> {

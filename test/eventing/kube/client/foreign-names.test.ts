@@ -8,11 +8,10 @@ import { eventually } from '../../../support/processes.js';
 import { NEEDS_HUB, realHub } from '../../../support/real.js';
 
 const OURS = { nameSuffix: '-ours' };
-const named = (...names) => names.map((name) => objectOf(ConfigMap, { name }));
 
 t.test('only foreign names that recur are left out, and only of the scope that they are foreign to', async (t) => {
   const foreign = new ForeignNames();
-  foreign.learn(ConfigMap, OURS, named('twice', 'a-ours', 'once', 'thrice', 'thrice', 'a-ours', 'twice', 'thrice'));
+  foreign.learn(ConfigMap, OURS, ['twice', 'once', 'thrice', 'thrice', 'twice', 'thrice']);
   t.strictSame(foreign.of(ConfigMap, { ...OURS, namespace: 'east' }), ['thrice', 'twice']);
   t.strictSame(foreign.of(ConfigMap, { namePrefix: 't' }), []);
   t.strictSame(foreign.of(ConfigMap, {}), []);
@@ -22,12 +21,12 @@ t.test('only foreign names that recur are left out, and only of the scope that t
 t.test('however many there are, the request stays short', async (t) => {
   const foreign = new ForeignNames();
   const names = Array.from({ length: 150 }, (_, i) => `system:${'long-'.repeat(20)}${i}`);
-  foreign.learn(ConfigMap, OURS, named(...names, ...names));
+  foreign.learn(ConfigMap, OURS, [...names, ...names]);
   const { length } = withQuery('', selectorQuery(OURS, foreign.of(ConfigMap, OURS)));
   t.ok(length > 3500 && length < 4100, `${length} characters`);
 });
 
-t.test('the API server keeps back what recurs, from lists and watches alike', NEEDS_HUB, async (t) => {
+t.test('the API server keeps back what recurs, from a list of one namespace and from a watch', NEEDS_HUB, async (t) => {
   const { add, kubeconfig, server } = await realHub(t);
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' };
   const binding = (namespace, name) => objectOf(RoleBinding, { namespace, name }, { roleRef });
@@ -47,6 +46,10 @@ t.test('the API server keeps back what recurs, from lists and watches alike', NE
   );
   const { items } = await kube.request({ method: 'GET', path: requestURI });
   t.strictSame(places(items), ['east/east', 'east/x-ours'], 'what the server sent');
+
+  await kube.list(RoleBinding, OURS);
+  const wide = server.requests().filter(({ objectRef }) => objectRef && !objectRef.namespace);
+  t.notMatch(wide.map(({ requestURI }) => requestURI).join(), /fieldSelector/, 'one page would scan the whole hub');
 
   await add(binding('north', theirs), binding('north', 'x-ours'));
   const watch = kube.watch(RoleBinding, { scope: OURS, resourceVersion, signal: AbortSignal.timeout(30_000) });
