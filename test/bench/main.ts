@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { HOW_TO_GET_BINARIES, obtainBinaries } from '../../infra/local/binaries.js';
 import { coldStart } from './cold-start.js';
 import { fanOut } from './fan-out.js';
-import { fleet } from './fleet.js';
+import { fleet, ONLY } from './fleet.js';
 import { night } from './night.js';
 import { offline } from './offline.js';
 import { preview } from './preview.js';
@@ -15,6 +15,7 @@ const { values, positionals } = parseArgs({
   options: {
     clusters: { type: 'string', default: '350,1000,3500' },
     shapes: { type: 'string', default: 'dev,deployed' },
+    only: { type: 'string', default: ONLY.join() },
     works: { type: 'string', default: '2' },
   },
 });
@@ -29,7 +30,8 @@ const BENCHMARKS = {
     await preview({ sizes, rounds: 3, changes: ['a few clusters'], args: ['--preset', 'acm'] });
   },
   fleet: () => fleet({ sizes, shapes: values.shapes.split(',') }),
-  rest: () => rest({ sizes, shapes: values.shapes.split(','), works: Number(values.works) }),
+  rest: () =>
+    rest({ sizes, shapes: values.shapes.split(','), only: values.only.split(','), works: Number(values.works) }),
   'fan-out': () => fanOut({ sizes }),
 };
 

@@ -54,10 +54,24 @@ export function printTable(title, rows) {
   console.log(`\n${title}\n\n${lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')}`);
 }
 
-/** One column for each run, headed by its size and shape. */
+/** One column for each run, headed by its size and shape, and one for how each shape's figures grow. */
 export function printColumns(title, runs) {
   const figures = [...new Set(runs.flatMap(({ clusters, shape, ...figures }) => Object.keys(figures)))];
-  const cellsOf = (figure) => Object.fromEntries(runs.map((run) => [`${run.clusters}, ${run.shape}`, run[figure]]));
+  const spans = [...new Set(runs.map(({ shape }) => shape))]
+    .map((shape) => runs.filter((run) => run.shape === shape))
+    .filter(({ length }) => length > 1)
+    .map((sizes) => [sizes[0], sizes.at(-1)]);
+  const cellsOf = (figure) =>
+    Object.fromEntries([
+      ...runs.map((run) => [`${run.clusters}, ${run.shape}`, run[figure]]),
+      ...spans.map(([first, last]) => {
+        const growth = last[figure] / first[figure];
+        return [
+          `${last.clusters} over ${first.clusters}, ${first.shape}`,
+          Number.isFinite(growth) ? round(growth) : '',
+        ];
+      }),
+    ]);
   printTable(
     title,
     figures.map((figure) => ({ figure, ...cellsOf(figure) })),

@@ -6,7 +6,7 @@ import { addonConfig, cluster, NOW } from '../support/fixtures.js';
 import { recordNight } from '../support/night.js';
 import { CLI, scratchFile } from '../support/processes.js';
 import { clusterNames, SWITCHES } from './floor.js';
-import { printTable, round, withTeardown } from './measure.js';
+import { printColumns, round, withTeardown } from './measure.js';
 
 const REPORT_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 
@@ -22,6 +22,7 @@ export const night = ({ sizes, hours = 8 }) =>
       const seconds = (userCPUTime + systemCPUTime) / 1e6;
       return {
         clusters: size,
+        shape: 'replay',
         events,
         MiB: round(statSync(file).size / 2 ** 20),
         'replay, CPU s': round(seconds),
@@ -29,7 +30,7 @@ export const night = ({ sizes, hours = 8 }) =>
         'peak MiB': round(maxRSS / 1024, 0),
       };
     });
-    printTable(`A recording of ${hours} hours, with the default functions`, rows);
+    printColumns(`A recording of ${hours} hours, with the default functions`, rows);
   });
 
 export function writeNight(t, size, hours) {

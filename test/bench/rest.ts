@@ -3,9 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { conditionOf, objectOf, setConditions } from 'hubfn';
 import { Lease, microTimestamp } from 'hubfn/kinds';
 import { AVAILABLE, CLUSTER_LEASE, ManagedCluster } from '../../functions/_ocm/cluster.js';
+import { SAMPLE_IMAGE_MANIFEST } from '../../functions/_ocm/models/sample-hub.js';
 import { ManifestWork } from '../../functions/_ocm/work.js';
+import { setupOf } from '../support/catalogue.js';
 import { condition } from '../support/fixtures.js';
-import { addSilentCluster, expiryDelay, isUp, ONLY, onFreshHub, until } from './fleet.js';
+import { kindsOf } from '../support/real.js';
+import { addSilentCluster, expiryDelay, isUp, onFreshHub, until } from './fleet.js';
 import { clusterNames, forEach } from './floor.js';
 import { cpuMs, peakMiB, printColumns, readMiB, round } from './measure.js';
 import { SHAPES } from './shapes.js';
@@ -14,20 +17,21 @@ import { SHAPES } from './shapes.js';
 const WINDOW_SECONDS = 300;
 const WORKLOAD = { manifests: [{ apiVersion: 'v1', kind: 'ConfigMap', data: { text: 'x'.repeat(20_000) } }] };
 
-export async function rest({ sizes, shapes, works }) {
+export async function rest({ sizes, shapes, only, works }) {
   const rows = [];
   for (const size of sizes) {
     for (const shape of shapes) {
       console.error(`rest: ${size} clusters as ${shape}`);
       const names = clusterNames(size);
-      const figures = await onFreshHub(names, (t, hub) => measure(t, hub, names, SHAPES[shape], works), [ManifestWork]);
+      const run = (t, hub) => measure(t, hub, names, { shape: SHAPES[shape], only, works });
+      const figures = await onFreshHub(names, run, [ManifestWork, ...kindsOf(...setupOf(only).functions)]);
       rows.push({ clusters: size, shape, ...figures });
     }
   }
   printColumns('At rest', rows);
 }
 
-async function measure(t, hub, names, shape, works) {
+async function measure(t, hub, names, { shape, only, works }) {
   const { kube, server } = hub;
   await forEach(names, async (namespace) => {
     for (let i = 0; i < works; i++) {
@@ -35,7 +39,8 @@ async function measure(t, hub, names, shape, works) {
       await kube.create(ManifestWork, work);
     }
   });
-  const running = await shape.start(t, hub, ONLY);
+  await hub.add(SAMPLE_IMAGE_MANIFEST);
+  const running = await shape.start(t, hub, only);
   await until(() => isUp(kube, names.length), 1000);
   await startAgents(t, kube, names);
   await sleep(75_000);
@@ -58,7 +63,7 @@ async function measure(t, hub, names, shape, works) {
     'requests an hour': round((requests * 3600) / WINDOW_SECONDS, 0),
     'CPU s (idle hub; hub + hubfn)': `${round(idleMs / 1000)}; ${round(serverMs / 1000)} + ${round(ownMs / 1000)}`,
     'times the idle hub': round((serverMs + ownMs) / idleMs, 2),
-    'peak MiB': peaks.join(' + '),
+    'peak MiB': peaks.reduce((sum, peak) => sum + peak),
     'expiry noticed after, s': round(expiry),
   };
 }
@@ -69,6 +74,7 @@ async function startAgents(t, kube, names) {
   const renew = (namespace) =>
     kube.patch(Lease, { namespace, name: CLUSTER_LEASE }, { spec: { renewTime: microTimestamp(new Date()) } });
   await forEach(names, async (name) => {
+    if (online.includes(name)) await renew(name);
     const cluster = await kube.get(ManagedCluster, { name });
     const available = condition(AVAILABLE, online.includes(name) ? 'True' : 'Unknown');
     if (conditionOf(cluster, AVAILABLE)) return;
