@@ -1,8 +1,13 @@
 // What people do to a hub. A step does nothing where it does not apply, so any order of steps is a history.
-import { isDeleting } from 'hubfn';
+import { hasFinalizer, isDeleting } from 'hubfn';
 import { ClusterRole, Namespace, RoleBinding, Secret } from 'hubfn/kinds';
 import { refOf } from '../../../eventing/kube/objects.js';
-import { ADDON_SWITCHES, KlusterletAddonConfig, PAUSE_ANNOTATION } from '../../../functions/_ocm/addon-config.js';
+import {
+  ADDON_CLEANUP_FINALIZER,
+  ADDON_SWITCHES,
+  KlusterletAddonConfig,
+  PAUSE_ANNOTATION,
+} from '../../../functions/_ocm/addon-config.js';
 import { ManagedClusterAddOn } from '../../../functions/_ocm/addon.js';
 import { ManagedCluster } from '../../../functions/_ocm/cluster.js';
 import { ManifestWork } from '../../../functions/_ocm/work.js';
@@ -45,6 +50,14 @@ async function setFinalizers({ hub }, { cluster, config }, change) {
   }
 }
 
+/** addon-render holds no cluster that it has given nothing, so it may be too late to delete that one's config. */
+async function detach({ hub, functions }, { cluster, config, accepted }) {
+  const isUnheld = cluster && !accepted && !hasFinalizer(cluster, ADDON_CLEANUP_FINALIZER);
+  if (isUnheld && functions.some(({ name }) => name === 'addon-render'))
+    await remove(hub, KlusterletAddonConfig, config);
+  await remove(hub, ManagedCluster, cluster);
+}
+
 /** Steps whose outcome depends on what the functions had already done: denying a cluster that was never let in leaves less. */
 const DECISIVE = {
   import: async (world, view, n) => (await join(true)(world, view), configure(world, view, n)),
@@ -56,7 +69,7 @@ const DECISIVE = {
   pause: pause('true'),
   resume: pause(null),
   deploy: ({ hub }, { name, responsive }) => responsive && place(hub, ManifestWork, work(name, 'app')),
-  detach: ({ hub }, { cluster }) => remove(hub, ManagedCluster, cluster),
+  detach,
   vanish: ({ hub }, { cluster }) => cluster && hub.drop(refOf(cluster)),
   replace: (world, view, n) => (DECISIVE.vanish(world, view), join(n % 2 === 0)(world, { name: view.name })),
   silence: (world, { name }) => world.silent.add(name),
