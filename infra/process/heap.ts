@@ -9,7 +9,7 @@ const FLAGS = [
   '--no-parallel-scavenge',
 ];
 
-/** Trades a little CPU for a sixth less memory. The `node` that starts the CLI takes no flags from us. */
+/** Trades a fifth more CPU for a fifth less memory. The `node` that starts the CLI takes no flags from us. */
 export function keepHeapSmall(): void {
   for (const flag of FLAGS) setFlagsFromString(flag);
 }
