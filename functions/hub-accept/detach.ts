@@ -69,7 +69,8 @@ async function clear(cluster: ManagedCluster, remains: KubeObject[][], { kube, n
       : undefined;
 
   const [first = []] = remains;
-  const leaving = remains.flat().filter(isDeleting);
+  // No event tells when addon-render begins to delete a work, so its works count as leaving from the start.
+  const leaving = remains.flat().filter((object) => isDeleting(object) || keeperOf(object));
   const holders = finalizersOn([...leaving, ...first.flatMap((object) => keeperOf(object) ?? [])]);
   const awaited = `${count(remains)} to go${holders === undefined ? '' : `, held by ${holders}`}`;
   return [

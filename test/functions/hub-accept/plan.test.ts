@@ -252,6 +252,21 @@ t.test("detaching leaves a config's works to addon-render for as long as it hold
   t.strictSame([await hub.list(ManifestWork), await hub.list(ManagedCluster)], [[], []]);
 });
 
+t.test('the Deleting condition stays true as addon-render begins to delete a work, which wakes nobody', async (t) => {
+  const hub = await acceptedHub();
+  const config = hub.put(addonConfig('east', [], { metadata: { finalizers: [ADDON_CLEANUP_FINALIZER] } }));
+  hub.put(work('east', 'rendered', { ...HELD, ownerReferences: [controllerReference(config)] }));
+  await hub.delete(ManagedCluster, east);
+  await converge(t, hubAccept, 'east', hub);
+  t.match(
+    conditionOf(await hub.get(ManagedCluster, east), 'Deleting').message,
+    /held by finalizers example.com\/agent, /,
+  );
+
+  await hub.delete(ManifestWork, inEast('rendered'));
+  t.strictSame((await run(hubAccept, 'east', hub)).writes, []);
+});
+
 t.test('when the cluster is gone, its access goes, and its add-ons and works stay', async (t) => {
   const hub = await acceptedHub(addon('east', 'search'), work('east', 'app'));
   hub.drop({ ...ManagedCluster, ...east });
