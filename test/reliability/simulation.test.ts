@@ -48,6 +48,14 @@ t.test('an add-on that is switched on while its cluster is silent ends as it wou
   }
 });
 
+t.test('a cluster that never reported detaches as it would with no fault, though two graces end at once', async (t) => {
+  const round = (name, minutes = 2) => ({ minutes, openers: [{ cluster: 'east', name, n: 2 }], followers: [] });
+  const rounds = [round('import'), round('silence'), round('replace'), round('detach'), round('label', 6)];
+  for (const seed of [1, 2]) {
+    t.equal((await playFleet({ seed, pace: 'patient', rounds, mixes: [{ repeat: 0.1 }] })).violation, undefined);
+  }
+});
+
 t.test('the histories of the functions that work alone end well', async (t) => {
   for (const { name, play } of ALONE) {
     for (let seed = 1; seed <= 10; seed++) t.equal((await play(seed)).violation, undefined, `${name}, seed ${seed}`);

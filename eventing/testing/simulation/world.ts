@@ -108,10 +108,11 @@ export class World {
     for (const service of this.#services) this.#sendEvent(service, { type: 'tick', id: 'tick' });
   }
 
-  /** A sweep that lists. */
-  sweep(): void {
+  /** A sweep that lists, by every function or by the one named. */
+  sweep(only?: string): void {
     const sweep: Delivery = async ({ controllers }) => (await controllers[0]?.sweep('sweep'))?.verdict;
-    for (const service of this.#services) this.#send(service, () => 'a sweep', sweep);
+    const services = this.#services.filter(({ fn }) => fn.name === (only ?? fn.name));
+    for (const service of services) this.#send(service, () => 'a sweep', sweep);
   }
 
   close(): void {

@@ -77,6 +77,11 @@ for (const { name, start, settings, forced } of [
   },
   { name: 'new, and not yet reported', start: neverJoined(299), forced: false },
   { name: 'never reported', start: neverJoined(300), forced: true },
+  {
+    name: 'old, but only lately marked',
+    start: { ...offline('Unknown', 299), metadata: neverJoined(600).metadata },
+    forced: false,
+  },
 ]) {
   t.test(`the works of a cluster that is ${name} are ${forced ? 'abandoned' : 'waited for'}`, async (t) => {
     const hub = await deletedConfig({ cluster: start });

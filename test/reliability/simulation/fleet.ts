@@ -23,6 +23,7 @@ export class Fleet extends World {
   constructor(options) {
     super({ ...options, now: NOW, load: (hub) => HOSTING.forEach((object) => hub.load(object)) });
     this.functions = options.functions;
+    this.hasty = options.hasty;
     this.onChange((change, actor) => {
       this.invariants.observe(change, actor);
       this.wakeOutsiders();

@@ -50,10 +50,13 @@ async function setFinalizers({ hub }, { cluster, config }, change) {
   }
 }
 
-/** addon-render holds no cluster that it has given nothing, so it may be too late to delete that one's config. */
-async function detach({ hub, functions }, { cluster, config, accepted }) {
+/**
+ * addon-render holds no cluster that it has given nothing, so it may be too late to delete that one's config.
+ * A hasty history is compared with no other, and is left that race.
+ */
+async function detach({ hub, functions, hasty }, { cluster, config, accepted }) {
   const isUnheld = cluster && !accepted && !hasFinalizer(cluster, ADDON_CLEANUP_FINALIZER);
-  if (isUnheld && functions.some(({ name }) => name === 'addon-render'))
+  if (!hasty && isUnheld && functions.some(({ name }) => name === 'addon-render'))
     await remove(hub, KlusterletAddonConfig, config);
   await remove(hub, ManagedCluster, cluster);
 }

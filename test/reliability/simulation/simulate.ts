@@ -10,7 +10,7 @@ import { DEFAULT_NAMES, setupOf } from '../../support/catalogue.js';
 import { Fleet, PULL_SECRET } from './fleet.js';
 import { EPILOGUE, historyOf, perform } from './history.js';
 import { checkNothingIsStuck, checkRest } from './rest.js';
-import { viewOf } from './view.js';
+import { CLUSTERS, viewOf } from './view.js';
 
 const imageKeys = [OPERATOR_IMAGE_KEY, ...ADDONS.flatMap((addon) => addon.imageKeys)];
 const images = Object.fromEntries(imageKeys.map((key) => [key, `registry.invalid/${key}`]));
@@ -28,8 +28,8 @@ export const LINEUPS = {
 /** Long enough for every tick to be on schedule, and for a stalled watch to be noticed. */
 const TICK_SECONDS = 160;
 
-async function rest(fleet, sweep = undefined) {
-  const writes = await heal(fleet, sweep);
+async function rest(fleet, tick = undefined) {
+  const writes = await heal(fleet, tick);
   fleet.invariants.atRest();
   checkRest(fleet);
   return writes;
@@ -55,10 +55,25 @@ const hasNewAddonOnSilentCluster = (fleet) =>
     .filter((object) => object.kind === 'ManagedClusterAddOn' && !conditionOf(object, ADDON_AVAILABLE))
     .some(({ metadata }) => conditionOf(viewOf(fleet, metadata.namespace).cluster, AVAILABLE)?.status === 'Unknown');
 
+/**
+ * Marking a cluster that has never reported starts addon-render's offline grace again. One jump of the clock can end
+ * both graces, so cluster-lease, which ticks twenty times as often, goes first.
+ */
+const hasUnreportedTeardown = (fleet) =>
+  CLUSTERS.map((name) => viewOf(fleet, name)).some(
+    ({ cluster, config }) => cluster && config && isDeleting(config) && !conditionOf(cluster, AVAILABLE),
+  );
+
+async function sweepLeases(fleet) {
+  fleet.sweep('cluster-lease');
+  await fleet.scheduler.run();
+}
+
 /** `faults` are the chances at which they strike. Without them, events are trusted to have done all the work. */
 async function playRound(fleet, { minutes, openers, followers }, faults, between) {
   await fleet.wait(minutes * 60);
   fleet.rotate();
+  if (hasUnreportedTeardown(fleet)) await sweepLeases(fleet);
   await rest(fleet);
   fleet.faults.on = Object.keys(faults ?? {}).length > 0;
   for (const step of openers) await take(fleet, step);
@@ -67,10 +82,7 @@ async function playRound(fleet, { minutes, openers, followers }, faults, between
     if (viewOf(fleet, step.cluster).responsive) await take(fleet, step);
   }
   await fleet.scheduler.run();
-  if (hasNewAddonOnSilentCluster(fleet)) {
-    fleet.sweep();
-    await fleet.scheduler.run();
-  }
+  if (hasNewAddonOnSilentCluster(fleet)) await sweepLeases(fleet);
   if (!faults) return;
   const lossless = !(faults.drop ?? faults.error ?? faults.crash);
   if ((await rest(fleet)) > 0 && lossless) throw new Violation('nothing was lost, and yet a tick had to write');
@@ -130,7 +142,14 @@ export async function playFleet({
     random.pick(mixes),
   ];
   const source = seed % 3 === 0 ? 'apiserver' : 'watcher';
-  const world = new Fleet({ functions: functions.map(wrapFunction), seed, faults, source, tamper });
+  const world = new Fleet({
+    functions: functions.map(wrapFunction),
+    seed,
+    faults,
+    source,
+    tamper,
+    hasty: pace === 'hasty',
+  });
   const faultFree = new Fleet({ functions, seed, replicas: 1, source: 'watcher' });
   try {
     await PACES[pace](world, history, faults, faultFree);
