@@ -2,9 +2,22 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
+import { ALL_NAMES } from '../../support/catalogue.js';
 import { ofKind, parseObjects } from '../../support/deployed.js';
 import { cluster } from '../../support/fixtures.js';
 import { ROOT, scratchFile } from '../../support/processes.js';
+
+// esbuild escapes such characters in strings, but not in regular expressions.
+t.test(
+  'no bundle has a character beyond Latin-1, for which V8 would hold all its text at two bytes each',
+  async (t) => {
+    for (const name of ['hubfn.js', ...ALL_NAMES.map((name) => `${name}.mjs`)]) {
+      const text = readFileSync(join(ROOT, 'dist', name), 'utf8');
+      const at = text.search(/[\u0100-\uffff]/);
+      t.equal(at < 0 ? '' : text.slice(at - 30, at + 30), '', name);
+    }
+  },
+);
 
 t.test('the tarball works outside the checkout, with nothing installed', async (t) => {
   const input = scratchFile(t, 'east.json', cluster('east'));
