@@ -41,9 +41,10 @@ async function measure(t, hub, names, { shape, only, works }) {
   });
   await hub.add(SAMPLE_IMAGE_MANIFEST);
   const running = await shape.start(t, hub, only);
+  const started = Date.now();
   await until(() => isUp(kube, names.length), 1000);
   await startAgents(t, kube, names);
-  await sleep(75_000);
+  await sleep(Math.max(75_000, started + running.warmUpSeconds * 1000 - Date.now()));
 
   const hubMs = () => cpuMs(server.pids.apiServer, server.pids.etcd);
   await running.scaleToZero();
