@@ -1,6 +1,5 @@
 import type { PolicyRule } from '../kube/kinds.js';
-import type { Scope } from '../kube/scope.js';
-import type { Kind, ObjectName, Subresource } from '../kube/types.js';
+import type { Kind, ObjectName, Scope, Subresource } from '../kube/types.js';
 import type { Host, HostSpec } from './http.js';
 import type { Key } from './key.js';
 

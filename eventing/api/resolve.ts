@@ -2,9 +2,9 @@ import { isFieldPath } from '../kube/field-path.js';
 import { isRecord } from '../kube/fields.js';
 import { isObjectName } from '../kube/names.js';
 import { sameKind } from '../kube/objects.js';
-import { type Scope, within } from '../kube/scope.js';
+import { within } from '../kube/scope.js';
 import { faultInSelector } from '../kube/selector.js';
-import type { Kind } from '../kube/types.js';
+import type { Kind, Scope } from '../kube/types.js';
 import { Mistake, refuseUnknown } from '../support/options.js';
 import { suggest } from '../support/spelling.js';
 import {

@@ -4,9 +4,9 @@ import type { HubFunction } from '../api/function.js';
 import { formatPath } from '../kube/fields.js';
 import { describe, refTo, sameKind } from '../kube/objects.js';
 import { issuesIn } from '../kube/schema.js';
-import { inScope, nameInScope, type Scope, within } from '../kube/scope.js';
+import { inScope, nameInScope, within } from '../kube/scope.js';
 import { faultInSelector, type LabelSelector, requirementsOf, selectorOf, selectsAllOf } from '../kube/selector.js';
-import type { Kind, KubeObject, ObjectName, Reader as HubReader, TypeMeta } from '../kube/types.js';
+import type { Kind, KubeObject, ObjectName, Reader as HubReader, Scope, TypeMeta } from '../kube/types.js';
 import { TerminalError } from '../support/errors.js';
 import { refuseUnknown } from '../support/options.js';
 

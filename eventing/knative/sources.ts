@@ -1,8 +1,7 @@
 import type { Fields } from '../kube/fields.js';
 import { objectOf, refTo } from '../kube/objects.js';
-import type { Scope } from '../kube/scope.js';
 import { type LabelSelector, type Requirement, requirementsOf, selectorOf } from '../kube/selector.js';
-import type { Kind, KubeObject, ObjectName } from '../kube/types.js';
+import type { Kind, KubeObject, ObjectName, Scope } from '../kube/types.js';
 import type { Watched } from '../api/declaration.js';
 import { BROKER_SINK } from './broker.js';
 import { fingerprint } from './fingerprint.js';

@@ -1,6 +1,6 @@
-import { inScope, type Scope } from './scope.js';
+import { inScope } from './scope.js';
 import { demandsLabel, requirementsOf } from './selector.js';
-import type { KubeObject, ObjectName } from './types.js';
+import type { KubeObject, ObjectName, Scope } from './types.js';
 
 /** The objects of one kind, by namespace and name. */
 export class ObjectIndex {

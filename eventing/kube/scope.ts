@@ -1,15 +1,5 @@
-import { type LabelSelector, matches, selectsAllOf } from './selector.js';
-import type { KubeObject, ObjectName } from './types.js';
-
-/** Some of a kind's objects. All the given parts must match. */
-export interface Scope {
-  readonly namespace?: string;
-  readonly name?: string;
-  readonly namePrefix?: string;
-  readonly nameSuffix?: string;
-  readonly nameContains?: string;
-  readonly selector?: LabelSelector;
-}
+import { matches, selectsAllOf } from './selector.js';
+import type { KubeObject, ObjectName, Scope } from './types.js';
 
 /** Judges by name alone, which is all that an event or a request tells. */
 export function nameInScope(scope: Scope, { namespace, name }: ObjectName): boolean {

@@ -58,17 +58,21 @@ type Partly<T> = T extends readonly (infer Item)[]
 export type Patch<T extends KubeObject> = Partly<Named<T>> &
   (keyof Named<T> extends keyof Named<KubeObject> ? Fields : unknown);
 
-export interface GetOptions {
-  readonly metadataOnly?: boolean;
-}
-
-export interface ListOptions extends GetOptions {
+/** Some of a kind's objects. All the given parts must match. */
+export interface Scope {
   readonly namespace?: string;
   readonly name?: string;
   readonly namePrefix?: string;
   readonly nameSuffix?: string;
   readonly nameContains?: string;
   readonly selector?: LabelSelector;
+}
+
+export interface GetOptions {
+  readonly metadataOnly?: boolean;
+}
+
+export interface ListOptions extends GetOptions, Scope {
   readonly pageSize?: number;
   /** No further page is asked for once it has aborted. */
   readonly signal?: AbortSignal;

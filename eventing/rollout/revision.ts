@@ -3,8 +3,8 @@ import type { HubFunction } from '../api/function.js';
 import { ifInstalled } from '../kube/errors.js';
 import { Secret } from '../kube/kinds.js';
 import { describe, isDeleting, sameKind } from '../kube/objects.js';
-import { inScope, nameInScope, type Scope, within } from '../kube/scope.js';
-import type { KubeObject, Reader } from '../kube/types.js';
+import { inScope, nameInScope, within } from '../kube/scope.js';
+import type { KubeObject, Reader, Scope } from '../kube/types.js';
 import { digestOf, leavesOf } from './leaves.js';
 
 /** A digest of each thing that all of a function's keys depend on, by the name that messages give it. */

@@ -12,8 +12,7 @@ import {
   ServiceAccount,
 } from '../../eventing/kube/kinds.js';
 import { groupOf, objectOf } from '../../eventing/kube/objects.js';
-import type { Scope } from '../../eventing/kube/scope.js';
-import type { Kind, KubeObject, ObjectName } from '../../eventing/kube/types.js';
+import type { Kind, KubeObject, ObjectName, Scope } from '../../eventing/kube/types.js';
 
 /** A rule, and the one namespace that it holds in. Without a namespace it holds everywhere. */
 export interface Permission {

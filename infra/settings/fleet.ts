@@ -1,9 +1,9 @@
 import type { HubFunction } from '../../eventing/api/function.js';
 import { ifInstalled } from '../../eventing/kube/errors.js';
 import { conditionOf, isDeleting, sameKind } from '../../eventing/kube/objects.js';
-import { inScope, type Scope } from '../../eventing/kube/scope.js';
+import { inScope } from '../../eventing/kube/scope.js';
 import { secondsBetween } from '../../eventing/kube/time.js';
-import type { Reader } from '../../eventing/kube/types.js';
+import type { Reader, Scope } from '../../eventing/kube/types.js';
 import type { Fleet, Member, Problem } from '../../eventing/rollout/fleet.js';
 import { ADDON_AVAILABLE, ManagedClusterAddOn } from '../../functions/_ocm/addon.js';
 import { addonFault } from '../../functions/_ocm/addon-health.js';

@@ -6,7 +6,6 @@ import { ForeignNames } from './foreign-names.js';
 import { type ClusterChoice, loadKubeConfig } from './kubeconfig.js';
 import { collectionPath, objectPath, type Query, selectorQuery, withQuery } from './paths.js';
 import { namespaceFor } from '../objects.js';
-import { fitsPattern, type Scope } from '../scope.js';
 import type { ServerClock } from './server-clock.js';
 import { type ApiRequest, Refusal, Transport, type TransportOptions } from './transport.js';
 import type {
@@ -16,6 +15,7 @@ import type {
   KubeObject,
   ListOptions,
   ObjectName,
+  Scope,
   Subresource,
   WriteOptions,
 } from '../types.js';
@@ -45,7 +45,6 @@ interface Page {
 const FIRST_PAGE_SIZE = 50;
 const LARGEST_PAGE_SIZE = 500;
 const PAGE_BYTES = 1024 * 1024;
-const FOREIGN_SAMPLE = 1000;
 const LIST_ATTEMPTS = 3;
 const WATCH_SECONDS = 300;
 // A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
@@ -168,23 +167,19 @@ export class LiveClient implements Kube {
 
   async #listPages(kind: Kind, options: ListOptions): Promise<Listing> {
     const { pageSize, signal, trim = (object: KubeObject) => object } = options;
-    // To fill one page across namespaces, the server would go through all that is left out, and take too long.
-    const acrossNamespaces = options.namespace === undefined;
-    const selection = selectorQuery(options, acrossNamespaces ? [] : this.#foreign.of(kind, options));
+    const screen = this.#foreign.screen(kind, options);
+    const selection = selectorQuery(options, screen.excluded);
     const objects: KubeObject[] = [];
-    const foreign: string[] = [];
     let paging: Query = { limit: pageSize ?? FIRST_PAGE_SIZE };
     for (;;) {
       signal?.throwIfAborted();
       const { items, metadata } = await this.#page(kind, options, { ...selection, ...paging });
       for (const item of items ?? []) {
-        const fits = fitsPattern(options, item.metadata.name);
-        if (!fits && foreign.length < FOREIGN_SAMPLE) foreign.push(item.metadata.name);
-        const kept = fits && trim(typed(kind, item));
+        const kept = screen.admits(item.metadata.name) && trim(typed(kind, item));
         if (kept) objects.push(kept);
       }
       if (!metadata.continue) {
-        if (acrossNamespaces && foreign.length > 0) this.#foreign.learn(kind, options, foreign);
+        screen.learn();
         return { objects, resourceVersion: metadata.resourceVersion };
       }
       paging = { limit: pageSize ?? pageSizeAfter(items ?? []), continue: metadata.continue };

@@ -1,9 +1,8 @@
 import { TerminalError } from '../../support/errors.js';
 import { isObjectName } from '../names.js';
 import { namespaceFor } from '../objects.js';
-import type { Scope } from '../scope.js';
 import { formatSelector } from '../selector.js';
-import type { Kind, ObjectName } from '../types.js';
+import type { Kind, ObjectName, Scope } from '../types.js';
 
 export function collectionPath(kind: Kind, namespace?: string): string {
   const root = kind.apiVersion === 'v1' ? '/api' : '/apis';

@@ -3,8 +3,8 @@ import type { WatchEvent, WatchOptions } from '../../kube/client/live-client.js'
 import { ApiError } from '../../kube/errors.js';
 import type { HubChange } from '../../kube/memory/memory-hub.js';
 import { kindId, objectOf } from '../../kube/objects.js';
-import { inScope, type Scope } from '../../kube/scope.js';
-import type { Kind, KubeObject, TypeMeta } from '../../kube/types.js';
+import { inScope } from '../../kube/scope.js';
+import type { Kind, KubeObject, Scope, TypeMeta } from '../../kube/types.js';
 import type { Fault } from './faults.js';
 import type { Scheduler } from './scheduler.js';
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import * as z from 'zod';
 import { type Access, EVENT_VERBS, isRead, type Watch } from '../../../eventing/api/declaration.js';
 import type { FunctionDefinition, HubFunction } from '../../../eventing/api/function.js';
-import type { Scope } from '../../../eventing/kube/scope.js';
+import type { Scope } from '../../../eventing/kube/types.js';
 import { formatSelector } from '../../../eventing/kube/selector.js';
 import { formatDuration } from '../../../eventing/kube/time.js';
 import { printable } from '../../../eventing/support/text.js';

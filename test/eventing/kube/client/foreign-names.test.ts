@@ -9,9 +9,16 @@ import { NEEDS_HUB, realHub } from '../../../support/real.js';
 
 const OURS = { nameSuffix: '-ours' };
 
-t.test('only foreign names that recur are left out, and only of the scope that they are foreign to', async (t) => {
+function afterListing(names) {
   const foreign = new ForeignNames();
-  foreign.learn(ConfigMap, OURS, ['twice', 'once', 'thrice', 'thrice', 'twice', 'thrice']);
+  const screen = foreign.screen(ConfigMap, OURS);
+  names.forEach(screen.admits);
+  screen.learn();
+  return foreign;
+}
+
+t.test('only foreign names that recur are left out, and only of the scope that they are foreign to', async (t) => {
+  const foreign = afterListing(['twice', 'once', 'thrice', 'x-ours', 'thrice', 'twice', 'thrice', 'x-ours']);
   t.strictSame(foreign.of(ConfigMap, { ...OURS, namespace: 'east' }), ['thrice', 'twice']);
   t.strictSame(foreign.of(ConfigMap, { namePrefix: 't' }), []);
   t.strictSame(foreign.of(ConfigMap, {}), []);
@@ -19,9 +26,8 @@ t.test('only foreign names that recur are left out, and only of the scope that t
 });
 
 t.test('however many there are, the request stays short', async (t) => {
-  const foreign = new ForeignNames();
   const names = Array.from({ length: 150 }, (_, i) => `system:${'long-'.repeat(20)}${i}`);
-  foreign.learn(ConfigMap, OURS, [...names, ...names]);
+  const foreign = afterListing([...names, ...names]);
   const { length } = withQuery('', selectorQuery(OURS, foreign.of(ConfigMap, OURS)));
   t.ok(length > 3500 && length < 4100, `${length} characters`);
 });
