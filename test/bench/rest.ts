@@ -40,6 +40,11 @@ async function measure(t, hub, names, { shape, only, works }) {
     }
   });
   await hub.add(SAMPLE_IMAGE_MANIFEST);
+  // Under accounts the bring-up would take most of the time, and `fleet` measures it.
+  if (shape !== SHAPES.dev) {
+    const { stop } = await SHAPES.dev.start(t, hub, only);
+    await until(() => isUp(kube, names.length), 1000).finally(stop);
+  }
   const running = await shape.start(t, hub, only);
   const started = Date.now();
   await until(() => isUp(kube, names.length), 1000);
