@@ -14,8 +14,11 @@ interface Copy {
   usedAt: Date;
 }
 
-// A sound watch carries a bookmark about once a minute.
-const STALLED_SECONDS = 150;
+// A kind that never changes gets no bookmark unless etcd reports progress. Then a watch's end is its only sign of life.
+const WATCH_SECONDS = 120;
+const STALLED_SECONDS = WATCH_SECONDS + 30;
+// An API server whose own cache is stuck would end its watches just as punctually.
+const QUIET_SECONDS = 3600;
 // Three of the longest usual ticks.
 const UNUSED_SECONDS = 900;
 
@@ -63,17 +66,22 @@ export class WatchCache {
     const { kind, scope, metadataOnly } = access;
     const [{ trim }, { signal }] = [listOptionsOf(access), copy.stop];
     let resourceVersion: string | undefined = from;
+    let lastEventAt = this.now();
     while (!signal.aborted) {
+      const [began, options] = [this.now(), { scope, metadataOnly, resourceVersion, signal, seconds: WATCH_SECONDS }];
       let heard = false;
-      for await (const { type, object } of this.hub.watch(kind, { scope, metadataOnly, resourceVersion, signal })) {
+      for await (const { type, object } of this.hub.watch(kind, options)) {
         resourceVersion = object.metadata.resourceVersion;
-        [heard, copy.heardAt] = [true, this.now()];
+        heard = true;
+        copy.heardAt = lastEventAt = this.now();
         const kept = type === 'BOOKMARK' ? undefined : trim(object);
         if (kept && type === 'DELETED') index.delete(kept.metadata);
         else if (kept) index.set(kept);
       }
+      const ended = (copy.heardAt = this.now());
       // A server that hangs up at once must not be hammered.
-      if (!heard) throw new Error('the watch ended with nothing said');
+      if (!heard && secondsBetween(began, ended) < WATCH_SECONDS / 4) throw new Error('the watch ended at once');
+      if (secondsBetween(lastEventAt, ended) > QUIET_SECONDS) throw new Error('the watch has long said nothing');
     }
   }
 

@@ -29,6 +29,8 @@ export interface WatchOptions extends GetOptions {
   readonly scope: Scope;
   /** Where to start. Without it, every existing object arrives as ADDED first. */
   readonly resourceVersion?: string;
+  /** The server ends it after this long. */
+  readonly seconds?: number;
   readonly signal: AbortSignal;
 }
 
@@ -47,8 +49,8 @@ const LARGEST_PAGE_SIZE = 500;
 const PAGE_BYTES = 1024 * 1024;
 const LIST_ATTEMPTS = 3;
 const WATCH_SECONDS = 300;
-// A healthy watch carries a bookmark about once a minute, and ends by itself after WATCH_SECONDS.
-const WATCH_SILENCE_MS = (WATCH_SECONDS + 15) * 1000;
+/** A watch that is silent for this much longer than it was to last has lost its connection. */
+const WATCH_OVERTIME_SECONDS = 15;
 
 /**
  * A real API server. It takes only the address and credentials from client-node and sends plain JSON itself,
@@ -130,15 +132,15 @@ export class LiveClient implements Kube {
     return page.metadata.resourceVersion;
   }
 
-  /** One watch request. It ends after some minutes, and throws a 410 if `resourceVersion` is too old. */
+  /** One watch request. It throws a 410 if `resourceVersion` is too old. */
   async *watch(kind: Kind, options: WatchOptions): AsyncGenerator<WatchEvent> {
-    const { scope, resourceVersion, signal } = options;
-    const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS, resourceVersion };
+    const { scope, resourceVersion, signal, seconds = WATCH_SECONDS } = options;
+    const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds: seconds, resourceVersion };
     const selection = selectorQuery(scope, this.#foreign.of(kind, scope));
     const path = withQuery(collectionPath(kind, scope.namespace), { ...query, ...selection });
     const request: ApiRequest = { method: 'GET', path, accept: accepting('PartialObjectMetadata', options) };
     try {
-      for await (const line of this.#transport.stream(request, WATCH_SILENCE_MS, signal)) {
+      for await (const line of this.#transport.stream(request, (seconds + WATCH_OVERTIME_SECONDS) * 1000, signal)) {
         const event = line as WatchEvent | { type: 'ERROR'; object: { code: number } };
         if (event.type === 'ERROR') throw new Refusal(event.object.code, JSON.stringify(event.object));
         yield { type: event.type, object: typed(kind, event.object) };

@@ -1,11 +1,14 @@
 import { PassThrough } from 'node:stream';
 import { setImmediate as turn } from 'node:timers/promises';
-import { secondsAfter } from 'hubfn';
+import { objectOf, secondsAfter } from 'hubfn';
+import { Role } from 'hubfn/kinds';
 import t from 'tap';
 import { WatchCache } from '../../../eventing/controller/watch-cache.js';
 import { refOf } from '../../../eventing/kube/objects.js';
 import { NOW } from '../../support/fixtures.js';
 import { memoryHub } from '../../support/memory.js';
+import { eventually } from '../../support/processes.js';
+import { NEEDS_HUB, realHub } from '../../support/real.js';
 import { copier, copiesIn, copy, original, running, TICK, unavailable } from '../../support/runtime.js';
 
 const TICK_SECONDS = 60;
@@ -45,7 +48,13 @@ async function cached(t) {
   }
   t.strictSame(await tick(), ['list Original', 'list Copy'], 'a first sweep starts no watch');
   t.strictSame(await tick(), ['fill Original', 'fill Copy']);
-  return { hub, tick, streams, mute: () => (muted = true) };
+  /** Each watch ends when it was asked to, with nothing said. */
+  async function tickAfterQuietWatches() {
+    now = secondsAfter(now, 120);
+    for (const stream of streams.splice(0)) stream.end();
+    return tick(0);
+  }
+  return { hub, tick, tickAfterQuietWatches, streams, mute: () => (muted = true) };
 }
 
 t.test('a hub at rest costs no request, and a change whose event was lost costs its own key', async (t) => {
@@ -57,6 +66,40 @@ t.test('a hub at rest costs no request, and a change whose event was lost costs 
   await tick();
   t.strictSame(await copiesIn(hub), { b: 'hello' });
 });
+
+t.test('kinds that get neither changes nor bookmarks are listed again only after an hour', async (t) => {
+  const { tickAfterQuietWatches } = await cached(t);
+  const requests = [];
+  for (let minutes = 2; minutes <= 60; minutes += 2) requests.push(...(await tickAfterQuietWatches()));
+  t.strictSame(requests, []);
+  t.strictSame(await tickAfterQuietWatches(), ['fill Original', 'fill Copy']);
+});
+
+t.test(
+  'on a real API server, the copy of a quiet kind outlasts its watches and stays current',
+  NEEDS_HUB,
+  async (t) => {
+    const { add, kube } = await realHub(t);
+    let [now, lists, watches] = [NOW, 0, 0];
+    // Each watch lasts a second, and counts as two minutes.
+    const hurried = {
+      listWithVersion: (...args) => (lists++, kube.listWithVersion(...args)),
+      async *watch(kind, options) {
+        yield* kube.watch(kind, { ...options, seconds: 1 });
+        now = secondsAfter(now, options.seconds);
+        watches++;
+      },
+    };
+    const cache = new WatchCache(hurried, () => now);
+    t.teardown(() => cache.close());
+    const roles = async () => (await cache.indexFor({ kind: Role, scope: { namespace: 'default' } })).select();
+    t.strictSame(await roles(), []);
+    await eventually('two watches to end', () => watches >= 2);
+    await add(objectOf(Role, { namespace: 'default', name: 'new' }));
+    await eventually('the role to be copied', async () => (await roles()).length === 1);
+    t.equal(lists, 1);
+  },
+);
 
 t.test('a stale copy justifies no deletion', async (t) => {
   const { hub, tick, mute } = await cached(t);
