@@ -125,21 +125,18 @@ async function measure(t, hub, names, shape) {
   };
 }
 
-export async function addSilentCluster({ kube, add }) {
-  await add(namespace('silent'), onlineCluster('silent', { spec: { leaseDurationSeconds: 1 } }));
+export async function addSilentCluster({ kube, add }, name = 'silent') {
+  await add(namespace(name), onlineCluster(name, { spec: { leaseDurationSeconds: 1 } }));
   const now = new Date();
   await kube.create(
     Lease,
-    objectOf(Lease, { namespace: 'silent', name: CLUSTER_LEASE }, { spec: { renewTime: microTimestamp(now) } }),
+    objectOf(Lease, { namespace: name, name: CLUSTER_LEASE }, { spec: { renewTime: microTimestamp(now) } }),
   );
   return now;
 }
 
-export async function expiryDelay(kube, silentSince) {
-  await until(
-    async () => conditionOf(await kube.get(ManagedCluster, { name: 'silent' }), AVAILABLE).status === 'Unknown',
-    250,
-  );
+export async function expiryDelay(kube, silentSince, name = 'silent') {
+  await until(async () => conditionOf(await kube.get(ManagedCluster, { name }), AVAILABLE).status === 'Unknown', 250);
   return (Date.now() - silentSince.getTime()) / 1000 - SILENT_GRACE_SECONDS;
 }
 

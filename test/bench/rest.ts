@@ -15,24 +15,25 @@ import { SHAPES } from './shapes.js';
 
 /** The longest tick, so that each function sweeps once. */
 const WINDOW_SECONDS = 300;
+const SETTLING_SECONDS = 60;
+/** Its second sweep lists once more, to fill the watch cache. */
+const DEV_WARM_UP_SECONDS = 300;
 const WORKLOAD = { manifests: [{ apiVersion: 'v1', kind: 'ConfigMap', data: { text: 'x'.repeat(20_000) } }] };
 
 export async function rest({ sizes, shapes, only, works }) {
   const rows = [];
   for (const size of sizes) {
-    for (const shape of shapes) {
-      console.error(`rest: ${size} clusters as ${shape}`);
-      const names = clusterNames(size);
-      const run = (t, hub) => measure(t, hub, names, { shape: SHAPES[shape], only, works });
-      const figures = await onFreshHub(names, run, [ManifestWork, ...kindsOf(...setupOf(only).functions)]);
-      rows.push({ clusters: size, shape, ...figures });
-    }
+    console.error(`rest: ${size} clusters`);
+    const names = clusterNames(size);
+    const run = (t, hub) => measure(t, hub, names, { shapes, only, works });
+    rows.push(...(await onFreshHub(names, run, [ManifestWork, ...kindsOf(...setupOf(only).functions)])));
   }
   printColumns('At rest', rows);
 }
 
-async function measure(t, hub, names, { shape, only, works }) {
-  const { kube, server } = hub;
+/** The shapes take turns on one hub. `dev` brings it up, which is quickest. */
+async function measure(t, hub, names, { shapes, only, works }) {
+  const { kube } = hub;
   await forEach(names, async (namespace) => {
     for (let i = 0; i < works; i++) {
       const work = objectOf(ManifestWork, { namespace, name: `theirs-${i}` }, { spec: { workload: WORKLOAD } });
@@ -40,38 +41,51 @@ async function measure(t, hub, names, { shape, only, works }) {
     }
   });
   await hub.add(SAMPLE_IMAGE_MANIFEST);
-  // Under accounts the bring-up would take most of the time, and `fleet` measures it.
-  if (shape !== SHAPES.dev) {
-    const { stop } = await SHAPES.dev.start(t, hub, only);
-    await until(() => isUp(kube, names.length), 1000).finally(stop);
-  }
-  const running = await shape.start(t, hub, only);
-  const started = Date.now();
+  const dev = await SHAPES.dev.start(t, hub, only);
+  const warm = sleep(DEV_WARM_UP_SECONDS * 1000, undefined, { ref: false });
   await until(() => isUp(kube, names.length), 1000);
   await startAgents(t, kube, names);
-  await sleep(Math.max(75_000, started + running.warmUpSeconds * 1000 - Date.now()));
 
-  const hubMs = () => cpuMs(server.pids.apiServer, server.pids.etcd);
-  await running.scaleToZero();
-  const used = () => [hubMs(), cpuMs(...running.pids()), readMiB(...running.pids()), server.requests().length];
-  const before = used();
-  await Promise.all([sleep(WINDOW_SECONDS * 1000), running.wake()]);
-  const [serverMs, ownMs, read, requests] = used().map((total, i) => total - before[i]);
-  const peaks = running.pids().map((pid) => round(peakMiB(pid), 0));
-  const expiry = await expiryDelay(kube, await addSilentCluster(hub));
+  const windows = [];
+  if (shapes.includes('dev')) windows.push(await warm.then(() => watchWindow(hub, 'dev', dev)));
+  await dev.stop();
+  if (shapes.includes('deployed')) {
+    const deployed = await SHAPES.deployed.start(t, hub, only);
+    windows.push(await watchWindow(hub, 'deployed', deployed).finally(deployed.stop));
+  }
 
-  await running.stop();
-  const idleBefore = hubMs();
+  const idleBefore = hubMs(hub);
   await sleep((WINDOW_SECONDS / 3) * 1000);
-  const idleMs = (hubMs() - idleBefore) * 3;
-  return {
+  const idleMs = (hubMs(hub) - idleBefore) * 3;
+  return windows.map(({ shape, serverMs, ownMs, read, requests, lists, peak, expiry }) => ({
+    clusters: names.length,
+    shape,
     'MiB read an hour': round((read * 3600) / WINDOW_SECONDS, 0),
     'requests an hour': round((requests * 3600) / WINDOW_SECONDS, 0),
+    'of those, lists': round((lists * 3600) / WINDOW_SECONDS, 0),
     'CPU s (idle hub; hub + hubfn)': `${round(idleMs / 1000)}; ${round(serverMs / 1000)} + ${round(ownMs / 1000)}`,
     'times the idle hub': round((serverMs + ownMs) / idleMs, 2),
-    'peak MiB': peaks.reduce((sum, peak) => sum + peak),
+    'peak MiB': round(peak, 0),
     'expiry noticed after, s': round(expiry),
-  };
+  }));
+}
+
+const hubMs = ({ server: { pids } }) => cpuMs(pids.apiServer, pids.etcd);
+
+async function watchWindow(hub, shape, running) {
+  await sleep(SETTLING_SECONDS * 1000);
+  await running.scaleToZero();
+  const { length: earlier } = hub.server.requests();
+  const used = () => [hubMs(hub), cpuMs(...running.pids()), readMiB(...running.pids())];
+  const before = used();
+  await Promise.all([sleep(WINDOW_SECONDS * 1000), running.wake()]);
+  const [serverMs, ownMs, read] = used().map((total, i) => total - before[i]);
+  const requests = hub.server.requests().slice(earlier);
+  const lists = requests.filter(({ verb }) => verb === 'list').length;
+  const peak = running.pids().reduce((sum, pid) => sum + peakMiB(pid), 0);
+  const silent = `silent-${shape}`;
+  const expiry = await expiryDelay(hub.kube, await addSilentCluster(hub, silent), silent);
+  return { shape, serverMs, ownMs, read, requests: requests.length, lists, peak, expiry };
 }
 
 /** One cluster in a hundred is offline. The others renew their leases each minute, evenly spread. */

@@ -20,8 +20,6 @@ async function dev(t, hub, only) {
 
   return {
     pids: () => [program.pid],
-    /** Its second sweep lists once more, to fill the watch cache. No later one does. */
-    warmUpSeconds: 360,
     stop: () => program.kill(),
     scaleToZero: () => {},
     wake: () => {},
@@ -46,7 +44,6 @@ async function deployed(t, hub, only) {
   const programs = () => [...only.filter((name) => !asleep.has(name)).map((name) => services[name]), watcher];
 
   return {
-    warmUpSeconds: 0,
     pids: () => programs().map(({ pid }) => pid),
     stop: () => (clearInterval(ticker), Promise.all(programs().map(({ stop }) => stop()))),
     /** As Knative does between ticks, to all but the function that ticks too often for it. */
