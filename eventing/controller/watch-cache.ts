@@ -1,5 +1,5 @@
 import type { Access } from '../api/declaration.js';
-import type { LiveClient } from '../kube/client/live-client.js';
+import type { LiveClient, WatchOptions } from '../kube/client/live-client.js';
 import { ObjectIndex } from '../kube/object-index.js';
 import { kindId } from '../kube/objects.js';
 import { secondsBetween } from '../kube/time.js';
@@ -68,7 +68,8 @@ export class WatchCache {
     let resourceVersion: string | undefined = from;
     let lastEventAt = this.now();
     while (!signal.aborted) {
-      const [began, options] = [this.now(), { scope, metadataOnly, resourceVersion, signal, seconds: WATCH_SECONDS }];
+      const began = this.now();
+      const options: WatchOptions = { scope, metadataOnly, resourceVersion, signal, seconds: WATCH_SECONDS };
       let heard = false;
       for await (const { type, object } of this.hub.watch(kind, options)) {
         resourceVersion = object.metadata.resourceVersion;
