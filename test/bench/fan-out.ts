@@ -32,18 +32,6 @@ async function measure(t, names) {
   await sleep(6000);
   const [deliveriesBefore, requestsBefore] = [router.deliveries.length, server.requests().length];
 
-  const start = await kube.latestVersion(ManagedCluster, {});
-  const stop = new AbortController();
-  t.teardown(() => stop.abort());
-  const follow = async (kind, react) => {
-    let resourceVersion = start;
-    while (!stop.signal.aborted) {
-      for await (const { type, object } of kube.watch(kind, { scope: {}, resourceVersion, signal: stop.signal })) {
-        resourceVersion = object.metadata.resourceVersion;
-        if (type !== 'BOOKMARK') await react(object);
-      }
-    }
-  };
   // An administrator gives each accepted cluster a config, and its agent reports each work as applied.
   const [unconfigured, unfinished] = [new Set(names), new Set(names)];
   const configure = (object) =>
@@ -54,12 +42,18 @@ async function measure(t, names) {
     if (!status) await kube.patch(ManifestWork, metadata, APPLIED, { subresource: 'status' });
     if (metadata.name.endsWith('-workmgr')) unfinished.delete(metadata.namespace);
   };
-  Promise.all([follow(ManagedCluster, configure), follow(ManifestWork, apply)]).catch((error) => {
-    if (!stop.signal.aborted) throw error;
-  });
-
-  for (const name of names) await kube.create(ManagedCluster, cluster(name, { spec: { leaseDurationSeconds: 3600 } }));
-  await until(() => unfinished.size === 0, 250);
+  const join = async () => {
+    for (const name of names)
+      await kube.create(ManagedCluster, cluster(name, { spec: { leaseDurationSeconds: 3600 } }));
+    await until(() => stop.signal.aborted || unfinished.size === 0, 250);
+  };
+  const stop = new AbortController();
+  t.teardown(() => stop.abort());
+  await Promise.race([
+    join(),
+    follow(kube, ManagedCluster, configure, stop.signal),
+    follow(kube, ManifestWork, apply, stop.signal),
+  ]);
   await sleep(2000);
   await router.idle();
 
@@ -81,4 +75,19 @@ async function measure(t, names) {
       ({ user, verb, objectRef }) => `by ${user.username.split(':').at(-1)}: ${verb} ${objectRef?.resource}`,
     ),
   };
+}
+
+/** Shows `react` each object and each change. In a large fleet it falls behind until its watch expires, and lists again. */
+async function follow(kube, kind, react, signal) {
+  while (!signal.aborted) {
+    const { objects, resourceVersion } = await kube.listWithVersion(kind, {});
+    for (const object of objects) await react(object);
+    try {
+      for await (const { type, object } of kube.watch(kind, { scope: {}, resourceVersion, signal })) {
+        if (type !== 'BOOKMARK') await react(object);
+      }
+    } catch (error) {
+      if (error.status !== 410) throw error;
+    }
+  }
 }
