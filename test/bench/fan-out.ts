@@ -1,6 +1,7 @@
 // What one cluster's join costs the five default functions as deployed: deliveries by the Broker, and requests.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { conditionOf } from 'hubfn';
+import { isExpired } from '../../eventing/kube/errors.js';
 import { KlusterletAddonConfig } from '../../functions/_ocm/addon-config.js';
 import { ACCEPTED, ManagedCluster } from '../../functions/_ocm/cluster.js';
 import { SAMPLE_IMAGE_MANIFEST } from '../../functions/_ocm/models/sample-hub.js';
@@ -77,7 +78,7 @@ async function measure(t, names) {
   };
 }
 
-/** Shows `react` each object and each change. In a large fleet it falls behind until its watch expires, and lists again. */
+/** Shows `react` each object and each change. Each watch starts from a list, as in a large fleet the last may have expired. */
 async function follow(kube, kind, react, signal) {
   while (!signal.aborted) {
     const { objects, resourceVersion } = await kube.listWithVersion(kind, {});
@@ -87,7 +88,7 @@ async function follow(kube, kind, react, signal) {
         if (type !== 'BOOKMARK') await react(object);
       }
     } catch (error) {
-      if (error.status !== 410) throw error;
+      if (!isExpired(error)) throw error;
     }
   }
 }
